@@ -6,53 +6,37 @@
 #[cfg(feature = "std")]
 extern crate std;
 
-pub mod backoff;
-mod budget;
 mod call;
-#[cfg(feature = "std")]
-mod cancel;
-pub mod condition;
-mod config_error;
-mod context;
-mod delay;
-mod error;
+mod classify;
 mod integrations;
-mod interrupt;
+mod limit;
 mod platform;
 mod policy;
-mod retrier;
-mod skipping;
-mod step;
-mod telemetry;
-#[cfg(feature = "test-util")]
-pub mod test_util;
-mod timeout;
-mod transient;
-mod verdict;
+mod run;
 
 #[doc(hidden)]
-#[path = "support/mod.rs"]
+#[path = "run/attribute/mod.rs"]
 pub mod __private;
 
-pub use budget::Budget;
+#[cfg(feature = "test-util")]
+pub use call::test_util;
+pub use classify::condition::{self, caused_by};
+pub use classify::error::{Reason, RetryError};
+pub use classify::timeout::TimedOut;
+pub use classify::transient::Transient;
+pub use classify::verdict::Verdict;
+#[allow(unused_imports, reason = "each is behind a feature")]
+pub use integrations::*;
+pub use limit::Budget;
 #[cfg(feature = "std")]
-pub use cancel::CancelToken;
-pub use condition::caused_by;
-pub use config_error::ConfigError;
-pub use context::{Attempt, Context, RetryEvent};
-pub use delay::{Jitter, backoff_delay, fits_deadline};
-pub use error::{Reason, RetryError};
-#[cfg(feature = "http")]
-pub use integrations::http;
-#[cfg(feature = "tonic")]
-pub use integrations::tonic;
+pub use platform::cancel::CancelToken;
+pub use policy::config_error::ConfigError;
+pub use policy::context::{Attempt, Context, RetryEvent};
+pub use policy::delay::{Jitter, backoff_delay, fits_deadline};
+pub use policy::{Policy, PolicyBuilder, backoff};
+pub use run::retrier::{AnyValue, Cancellable, Retrier, retry, retry_async};
 #[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
-pub use integrations::tower;
-pub use policy::{Policy, PolicyBuilder};
-pub use retrier::{AnyValue, Cancellable, Retrier, retry, retry_async};
-pub use timeout::TimedOut;
-pub use transient::Transient;
-pub use verdict::Verdict;
+pub use run::tower;
 
 #[cfg(feature = "macros")]
 #[doc = include_str!("docs/derive.md")]

@@ -17,8 +17,8 @@
 //! ```
 
 use crate::Verdict;
+use crate::classify::verdict::Decision;
 use crate::condition::status_verdict;
-use crate::verdict::Decision;
 use core::iter;
 use core::time::Duration;
 use http::{HeaderMap, StatusCode};

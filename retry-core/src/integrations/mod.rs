@@ -6,5 +6,3 @@ pub mod http;
 mod reqwest;
 #[cfg(feature = "tonic")]
 pub mod tonic;
-#[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
-pub mod tower;

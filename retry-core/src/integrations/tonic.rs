@@ -12,9 +12,9 @@
 //! assert!(export(&mut vec![Err(Status::aborted("conflict")), Ok(())]).is_ok());
 //! ```
 
+use crate::classify::error::already_retried;
+use crate::classify::verdict::Decision;
 use crate::condition::chain;
-use crate::error::already_retried;
-use crate::verdict::Decision;
 use crate::{TimedOut, Transient, Verdict};
 use core::error::Error;
 use core::time::Duration;

@@ -2,6 +2,8 @@
 //!
 //! Both modules define the macro `__real!`, through which the attribute asks for them.
 
+#[cfg(feature = "std")]
+pub(crate) mod cancel;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 mod os;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]

@@ -4,8 +4,8 @@
     reason = "`attempts` is checked"
 )]
 
-use crate::config_error::{check_seconds, const_try};
-use crate::delay::{Nanos, Schedule, nanos, seconds};
+use crate::policy::config_error::{check_seconds, const_try};
+use crate::policy::delay::{Nanos, Schedule, nanos, seconds};
 use crate::{ConfigError, Jitter, Policy};
 use core::num::{NonZero, NonZeroU32};
 

@@ -1,6 +1,6 @@
 //! A policy in an operator's words.
 
-use crate::delay::{Schedule, duration, grow, seconds, whole_nanos};
+use crate::policy::delay::{Schedule, duration, grow, seconds, whole_nanos};
 use crate::{Jitter, Policy};
 use core::fmt;
 use core::time::Duration;

@@ -1,4 +1,8 @@
+pub mod backoff;
 mod builder;
+pub(crate) mod config_error;
+pub(crate) mod context;
+pub(crate) mod delay;
 mod display;
 #[cfg(feature = "serde")]
 mod serde;
@@ -6,7 +10,7 @@ mod serde;
 pub use builder::PolicyBuilder;
 
 use crate::Jitter;
-use crate::delay::{Nanos, Schedule, duration};
+use crate::policy::delay::{Nanos, Schedule, duration};
 use core::num::{NonZero, NonZeroU32};
 use core::time::Duration;
 

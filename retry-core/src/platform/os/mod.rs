@@ -8,7 +8,7 @@ use time::AsyncSleep;
 pub use time::{clock, clock_async, sleep, sleep_async, sleep_unless_cancelled, timer};
 
 use crate::CancelToken;
-use crate::retrier::env::{self, Real};
+use crate::run::retrier::env::{self, Real};
 use core::time::Duration;
 
 #[doc(hidden)]

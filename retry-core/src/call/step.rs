@@ -2,9 +2,10 @@
 //!
 //! It does no I/O. Time and randomness are handed in, and are asked for only when needed.
 
-use crate::delay::{Nanos, clamp_random, spread, time_left};
-use crate::verdict::Decision;
-use crate::{Budget, Context, Jitter, Policy, Reason, Verdict, fits_deadline, skipping};
+use super::skipping;
+use crate::classify::verdict::Decision;
+use crate::policy::delay::{Nanos, clamp_random, spread, time_left};
+use crate::{Budget, Context, Jitter, Policy, Reason, Verdict, fits_deadline};
 use core::time::Duration;
 
 /// The options of a call, as the step needs them. With no generics, it is compiled once.

@@ -1,12 +1,17 @@
 //! The state of one call. Every front end drives it, and it drives the step.
 #![allow(clippy::missing_errors_doc, reason = "results only pass through")]
 
-use crate::delay::{Nanos, time_left, whole_nanos};
-use crate::step::{self, Setup};
-use crate::{
-    Attempt, Budget, Context, Policy, Reason, RetryError, RetryEvent, Verdict, skipping, telemetry,
-};
+pub(crate) mod interrupt;
+pub(crate) mod skipping;
+pub(crate) mod step;
+mod telemetry;
+#[cfg(feature = "test-util")]
+pub mod test_util;
+
+use crate::policy::delay::{Nanos, time_left, whole_nanos};
+use crate::{Attempt, Budget, Context, Policy, Reason, RetryError, RetryEvent, Verdict};
 use core::time::Duration;
+use step::Setup;
 
 /// The eight bytes that every call needs. A call whose options never ask about time keeps
 /// only these, which keeps its future small.

@@ -43,7 +43,7 @@ pub use api::{HasCode, HasStatus, code, standard, status};
 pub(crate) use cause::chain;
 pub use cause::{CausedBy, caused_by, has_cause};
 
-use crate::verdict::Decision;
+use crate::classify::verdict::Decision;
 use crate::{Context, Transient, Verdict};
 use combine::{Joined, Not, WithContext};
 

@@ -1,6 +1,6 @@
 //! What conditions, hooks and function bodies are told about the call.
 
-use crate::delay::{Nanos, duration};
+use crate::policy::delay::{Nanos, duration};
 use core::time::Duration;
 
 /// The call so far, as a condition or a backoff sees it.

@@ -1,7 +1,7 @@
 //! `backoff`, `sleep`, `clock`, `rng` and `cancel`.
 
 use crate::backoff::{Backoff, Failure};
-use crate::step::Draw;
+use crate::call::step::Draw;
 use core::cell::RefCell;
 use core::time::Duration;
 

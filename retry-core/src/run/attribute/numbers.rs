@@ -16,7 +16,7 @@ pub const fn checked(builder: PolicyBuilder) -> PolicyBuilder {
 
 #[track_caller]
 pub const fn timeout(timeout_s: f64, policy: &Policy) -> Duration {
-    ConfigError::refuse(crate::timeout::check(timeout_s, policy))
+    ConfigError::refuse(crate::classify::timeout::check(timeout_s, policy))
 }
 
 /// Lets a `&&Policy`, an `&Arc<Policy>` or a `&LazyLock<Policy>` coerce.

@@ -1,5 +1,5 @@
-use crate::config_error::{check_seconds, const_try};
-use crate::delay::{duration, nanos};
+use crate::policy::config_error::{check_seconds, const_try};
+use crate::policy::delay::{duration, nanos};
 use crate::{ConfigError, Policy, Transient, Verdict};
 use core::error::Error;
 use core::fmt;

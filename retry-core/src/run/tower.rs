@@ -24,9 +24,9 @@
 //! ```
 
 use crate::call::Call;
-use crate::interrupt::unless_dropped;
+use crate::call::interrupt::unless_dropped;
 use crate::platform::sleep_async;
-use crate::retrier::Sees;
+use crate::run::retrier::Sees;
 use crate::{AnyValue, Retrier, Verdict};
 use core::pin::Pin;
 use std::boxed::Box;

@@ -3,7 +3,7 @@
 //! They are structs, not `impl Condition`, so that `Send` and `Sync` show through a chain.
 
 use super::Condition;
-use crate::verdict::Decision;
+use crate::classify::verdict::Decision;
 use crate::{Context, Verdict};
 use core::marker::PhantomData;
 

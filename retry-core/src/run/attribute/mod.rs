@@ -15,15 +15,15 @@ mod waiting;
 pub use {body::*, conditions::*, hooks::*, numbers::*, waiting::*};
 
 pub use crate::__real as real;
+pub use crate::call::interrupt::{cancelled_during, has_ended, race, unless_dropped};
+pub use crate::call::skipping::time_to_sleep;
+pub use crate::call::step::Setup;
 pub use crate::call::{Call, Tally};
-pub use crate::interrupt::{cancelled_during, has_ended, race, unless_dropped};
+pub use crate::classify::timeout::within_deadline;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 pub use crate::platform::{
     clock, clock_async, random, sleep, sleep_async, sleep_unless_cancelled, timer,
 };
-pub use crate::skipping::time_to_sleep;
-pub use crate::step::Setup;
-pub use crate::timeout::within_deadline;
 pub use crate::{Attempt, Jitter, Policy, PolicyBuilder, Verdict};
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::Pin;

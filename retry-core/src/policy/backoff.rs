@@ -21,7 +21,7 @@
 //! assert_eq!(waits, [1, 2, 3]);
 //! ```
 
-use crate::step::Draw;
+use crate::call::step::Draw;
 use crate::{Context, Policy};
 use core::ops::Deref;
 use core::time::Duration;

@@ -1,7 +1,7 @@
 //! Conditions on the chain of causes.
 
 use super::Condition;
-use crate::error::already_retried;
+use crate::classify::error::already_retried;
 use crate::{Context, Transient, Verdict};
 use core::error::Error;
 use core::ops::Deref;

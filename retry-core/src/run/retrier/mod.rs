@@ -12,7 +12,7 @@ pub(crate) use hooks::Sees;
 
 use crate::backoff::{Backoff, Failure};
 use crate::condition::{Condition, plain};
-use crate::{Budget, ConfigError, Policy, RetryEvent, TimedOut, Verdict, timeout};
+use crate::{Budget, ConfigError, Policy, RetryEvent, TimedOut, Verdict, classify::timeout};
 use core::marker::PhantomData;
 use core::ops::Deref;
 use core::time::Duration;

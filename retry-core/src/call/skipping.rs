@@ -1,6 +1,6 @@
 //! Where `test_util::skip_waits` takes effect. Without the feature these compile to nothing.
 
-use crate::delay::{Nanos, duration};
+use crate::policy::delay::{Nanos, duration};
 use core::time::Duration;
 
 /// What the rng gives in a test that skips waits.

@@ -1,4 +1,4 @@
-use crate::verdict::Decision;
+use crate::classify::verdict::Decision;
 use crate::{Transient, Verdict};
 use core::error::Error;
 use core::fmt;
