@@ -21,7 +21,9 @@ pub mod __private;
 #[cfg(feature = "test-util")]
 pub use call::test_util;
 pub use classify::condition::{self, caused_by};
-pub use classify::error::{Reason, RetryError};
+pub use classify::error::{DynRetryError, RetryError};
+pub use classify::give_up::{GiveUp, Reason};
+pub use classify::rejected::Rejected;
 pub use classify::timeout::TimedOut;
 pub use classify::transient::Transient;
 pub use classify::verdict::Verdict;

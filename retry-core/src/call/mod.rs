@@ -47,7 +47,7 @@ impl Tally {
         setup: &Setup<'_>,
     ) -> Option<Duration> {
         self.failures = self.failures.saturating_add(1);
-        self.in_doubt |= verdict.leaves_doubt();
+        self.in_doubt |= !verdict.is_certain();
         match step::step(setup, start, context, verdict) {
             Ok(delay) => {
                 telemetry::retry(setup.function, self.failures, delay, verdict);
@@ -70,7 +70,11 @@ impl Tally {
     #[inline]
     pub fn report<T, E>(self, outcome: Result<T, E>) -> Result<T, RetryError<E>> {
         let Self { failures: attempts, in_doubt, reason } = self;
-        outcome.map_err(|last| RetryError { last, reason, attempts, in_doubt })
+        outcome.map_err(|last| RetryError {
+            last,
+            attempts,
+            give_up: crate::GiveUp { reason, in_doubt },
+        })
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) fn step(
     if verdict.decision <= Decision::Stop {
         return Err(Reason::NotRetryable);
     }
-    if !setup.idempotent && !verdict.no_effect {
+    if (!setup.idempotent || verdict.not_idempotent) && !verdict.is_certain() {
         return Err(Reason::NotIdempotent);
     }
     if !verdict.is_retry() || !policy.allows_retry(context.retries.saturating_add(1)) {

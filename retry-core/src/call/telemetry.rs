@@ -23,15 +23,7 @@ pub(crate) fn retry(function: &'static str, attempt: u32, delay: Duration, verdi
 
 #[inline]
 pub(crate) fn give_up(function: &'static str, attempt: u32, reason: Reason, in_doubt: bool) {
-    let reason = match reason {
-        Reason::NotRetryable => "not_retryable",
-        Reason::AttemptsExhausted => "attempts_exhausted",
-        Reason::DeadlineExceeded => "deadline_exceeded",
-        Reason::RetryAfterTooLong => "retry_after_too_long",
-        Reason::BudgetExhausted => "budget_exhausted",
-        Reason::NotIdempotent => "not_idempotent",
-        Reason::Cancelled => "cancelled",
-    };
+    let reason = reason.label();
     #[cfg(feature = "tracing")]
     tracing::warn!(target: "retry_core", function, attempt, reason, in_doubt, "giving up");
     #[cfg(feature = "metrics")]

@@ -2,6 +2,10 @@
 
 pub mod condition;
 pub(crate) mod error;
+pub(crate) mod give_up;
+#[cfg(feature = "std")]
+mod io;
+pub(crate) mod rejected;
 pub(crate) mod timeout;
 pub(crate) mod transient;
 pub(crate) mod verdict;

@@ -47,6 +47,14 @@ impl Transient for TimedOut {
     }
 }
 
+/// Like [`TimedOut`], it is retried and leaves doubt.
+#[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))]
+impl Transient for tokio::time::error::Elapsed {
+    fn verdict(&self) -> Verdict {
+        TimedOut.verdict()
+    }
+}
+
 #[cfg(feature = "std")]
 impl From<TimedOut> for std::io::Error {
     fn from(timed_out: TimedOut) -> Self {

@@ -25,7 +25,7 @@ use crate::Verdict;
     label = "this error type is not `Transient`",
     note = "for your own type: `#[derive(Transient)]`, and mark the retryable variants `#[transient]`",
     note = "or give the option `retry_on = PATTERN` or `when = |error| ..`; `retry_on = _` retries every error",
-    note = "for `anyhow::Error` or `Box<dyn Error>`: `when = retry_core::caused_by::<std::io::Error>()`"
+    note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = retry_core::caused_by::<reqwest::Error>().or(retry_core::caused_by::<std::io::Error>())`"
 )]
 pub trait Transient {
     /// Whether to retry after this error.
@@ -58,7 +58,6 @@ impl Transient for core::convert::Infallible {
 #[cfg(feature = "std")]
 mod with_std {
     use super::{Transient, Verdict};
-    use std::io::{self, ErrorKind};
     use std::{boxed::Box, sync::Arc};
 
     #[diagnostic::do_not_recommend]
@@ -72,31 +71,6 @@ mod with_std {
     impl<E: Transient + ?Sized> Transient for Arc<E> {
         fn verdict(&self) -> Verdict {
             E::verdict(self)
-        }
-    }
-
-    /// Retries `TimedOut`, `WouldBlock` (a socket's read timeout on Unix), `Interrupted`,
-    /// `ConnectionReset`, `ConnectionAborted`, `BrokenPipe` and `UnexpectedEof`; and, with no
-    /// effect, `ConnectionRefused`, `HostUnreachable` and `NetworkUnreachable`.
-    /// An error that wraps another `io::Error` is judged by that one.
-    impl Transient for io::Error {
-        fn verdict(&self) -> Verdict {
-            if let Some(inner) = self.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
-                return inner.verdict();
-            }
-            match self.kind() {
-                ErrorKind::TimedOut
-                | ErrorKind::WouldBlock
-                | ErrorKind::Interrupted
-                | ErrorKind::ConnectionReset
-                | ErrorKind::ConnectionAborted
-                | ErrorKind::BrokenPipe
-                | ErrorKind::UnexpectedEof => Verdict::retry(),
-                ErrorKind::ConnectionRefused
-                | ErrorKind::HostUnreachable
-                | ErrorKind::NetworkUnreachable => Verdict::retry().no_effect(),
-                _ => Verdict::stop(),
-            }
         }
     }
 }

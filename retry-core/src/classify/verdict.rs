@@ -2,6 +2,9 @@ use core::time::Duration;
 
 /// Whether to retry a failure, and what is known about it.
 ///
+/// A failure is in doubt, which means that it may have taken effect, unless its verdict says
+/// [`no_effect`](Self::no_effect).
+///
 /// ```
 /// use retry_core::Verdict;
 /// use std::time::Duration;
@@ -11,14 +14,14 @@ use core::time::Duration;
 /// assert_eq!(rate_limited.hint(), Some(Duration::from_secs(2)));
 /// assert_eq!(Verdict::from(false), Verdict::stop());
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Verdict {
     pub(crate) decision: Decision,
     pub(crate) hint: Option<Duration>,
     pub(crate) throttled: bool,
-    pub(crate) no_effect: bool,
-    in_doubt: bool,
+    pub(crate) not_idempotent: bool,
+    effect: Effect,
 }
 
 /// Ordered so that `and` takes the lesser and `or` the greater.
@@ -32,22 +35,32 @@ pub(crate) enum Decision {
     Retry,
 }
 
+/// What a verdict says about the failure's effect. Where two verdicts meet, the greater wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    /// The verdict only chooses whether to retry, so the error's type may add what it knows.
+    NotAsked,
+    Unknown,
+    None,
+    Possible,
+}
+
 impl Verdict {
     #[inline]
-    pub(crate) const fn new(decision: Decision) -> Self {
-        Self { decision, hint: None, throttled: false, no_effect: false, in_doubt: false }
+    const fn new(decision: Decision, effect: Effect) -> Self {
+        Self { decision, hint: None, throttled: false, not_idempotent: false, effect }
     }
 
     /// Another attempt would not help.
     #[inline]
     pub const fn stop() -> Self {
-        Self::new(Decision::Stop)
+        Self::new(Decision::Stop, Effect::Unknown)
     }
 
     /// Another attempt may succeed.
     #[inline]
     pub const fn retry() -> Self {
-        Self::new(Decision::Retry)
+        Self::new(Decision::Retry, Effect::Unknown)
     }
 
     /// The server asked for this wait (a `Duration`, or an `Option` of one). It is never shortened.
@@ -66,14 +79,29 @@ impl Verdict {
     /// `idempotent = false`.
     #[inline]
     pub const fn no_effect(self) -> Self {
-        Self { no_effect: true, ..self }
+        match self.effect {
+            Effect::Possible => self,
+            _ => Self { effect: Effect::None, ..self },
+        }
     }
 
-    /// For a stop: the request may have taken effect all the same, as when its answer is
-    /// unreadable. A retry without [`no_effect`](Self::no_effect) is in doubt already.
+    /// The request may have taken effect, whatever else is said about it.
+    ///
+    /// Doubt is the default, so this matters in two places. It outranks a
+    /// [`no_effect`](Self::no_effect), also one from a condition that it is combined with. And
+    /// under `when_ok`, it makes a value that is not retried count as a failure.
     #[inline]
     pub const fn in_doubt(self) -> Self {
-        Self { in_doubt: true, ..self }
+        Self { effect: Effect::Possible, ..self }
+    }
+
+    /// The step that failed is not safe to repeat, such as a POST without an idempotency key.
+    ///
+    /// It is retried only if it had [`no_effect`](Self::no_effect), or if the function says
+    /// `idempotent = true`.
+    #[inline]
+    pub const fn not_idempotent(self) -> Self {
+        Self { not_idempotent: true, ..self }
     }
 
     /// Whether this says retry.
@@ -88,20 +116,42 @@ impl Verdict {
         self.hint
     }
 
-    /// Whether an `Ok` value with this verdict is a failure, and so earns no budget.
+    /// A decision that says nothing about the failure itself.
+    #[inline]
+    pub(crate) const fn choice(decision: Decision) -> Self {
+        Self::new(decision, Effect::NotAsked)
+    }
+
+    /// If this is only a choice, adds what the error's type knows.
+    pub(crate) fn informed_by(self, known: impl FnOnce() -> Self) -> Self {
+        if self.effect == Effect::NotAsked { known().decide(self.decision) } else { self }
+    }
+
+    /// Whether the failure is of a kind that is retried, even if a limit forbids it this time.
+    #[inline]
+    pub(crate) fn is_retryable(&self) -> bool {
+        self.decision > Decision::Stop
+    }
+
+    /// Whether an `Ok` value with this verdict is a failure.
     #[inline]
     pub(crate) fn is_failure(&self) -> bool {
-        self.decision > Decision::Stop || self.in_doubt
+        self.is_retryable() || self.effect == Effect::Possible
     }
 
-    #[inline]
-    pub(crate) fn leaves_doubt(&self) -> bool {
-        !self.no_effect && self.is_failure()
+    pub(crate) fn is_certain(&self) -> bool {
+        self.effect == Effect::None
     }
 
-    /// Keeps this verdict's doubt even if it is combined into a stop.
+    /// Keeps the doubt of a retryable failure, whatever it is combined with.
     pub(crate) fn pin_doubt(self) -> Self {
-        Self { in_doubt: self.leaves_doubt(), ..self }
+        if self.is_retryable() && !self.is_certain() { self.in_doubt() } else { self }
+    }
+
+    /// The same verdict, with nothing known about the effect.
+    #[cfg(feature = "std")]
+    pub(crate) fn unsure(self) -> Self {
+        Self { effect: Effect::Unknown, ..self }
     }
 
     /// Another decision on the same facts.
@@ -117,22 +167,35 @@ impl Verdict {
         self.merge(other, self.decision.max(other.decision))
     }
 
-    /// A new decision, with all that either verdict knows. Known doubt outranks `no_effect`.
+    /// A new decision, with all that either verdict knows.
     fn merge(self, other: Self, decision: Decision) -> Self {
-        let in_doubt = self.in_doubt || other.in_doubt;
         Self {
             decision,
             hint: self.hint.max(other.hint),
             throttled: self.throttled || other.throttled,
-            no_effect: (self.no_effect || other.no_effect) && !in_doubt,
-            in_doubt,
+            not_idempotent: self.not_idempotent || other.not_idempotent,
+            effect: self.effect.max(other.effect),
         }
     }
 }
 
+/// Two verdicts are equal if a call treats an error alike under both. So `Verdict::stop()` equals
+/// `Verdict::stop().in_doubt()`.
+impl PartialEq for Verdict {
+    fn eq(&self, other: &Self) -> bool {
+        let meaning = |it: &Self| {
+            let decision = it.decision.max(Decision::Stop);
+            (decision, it.hint, it.throttled, it.not_idempotent, it.is_certain())
+        };
+        meaning(self) == meaning(other)
+    }
+}
+
+impl Eq for Verdict {}
+
 impl From<bool> for Verdict {
     #[inline]
     fn from(retry: bool) -> Self {
-        if retry { Self::retry() } else { Self::stop() }
+        Self::choice(if retry { Decision::Retry } else { Decision::Stop })
     }
 }

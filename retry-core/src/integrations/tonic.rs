@@ -12,7 +12,7 @@
 //! assert!(export(&mut vec![Err(Status::aborted("conflict")), Ok(())]).is_ok());
 //! ```
 
-use crate::classify::error::already_retried;
+use crate::classify::give_up::already_retried;
 use crate::classify::verdict::Decision;
 use crate::condition::chain;
 use crate::{TimedOut, Transient, Verdict};

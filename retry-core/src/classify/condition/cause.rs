@@ -1,8 +1,8 @@
 //! Conditions on the chain of causes.
 
 use super::Condition;
-use crate::classify::error::already_retried;
-use crate::{Context, Transient, Verdict};
+use crate::classify::give_up::already_retried;
+use crate::{Context, Rejected, TimedOut, Transient, Verdict};
 use core::error::Error;
 use core::ops::Deref;
 
@@ -13,10 +13,16 @@ use core::ops::Deref;
 #[derive(Clone, Copy, Debug)]
 pub struct CausedBy(fn(&(dyn Error + 'static)) -> Option<Verdict>);
 
-/// Takes the verdict of the outermost cause of type `C`, and stops if there is none.
+/// Takes the verdict of the outermost cause of type `C`. If there is none, it stops in doubt.
 ///
-/// A [`RetryError`](crate::RetryError) on the way says stop, with its doubt: what is under it was
-/// retried already. thiserror's `#[error(transparent)]` hides the error that it wraps from the chain.
+/// For a body that can fail in several ways, name each type and join them with
+/// [`or`](Condition::or). A [`TimedOut`], a [`Rejected`] and tokio's `Elapsed` need not be named:
+/// they are always recognised.
+///
+/// A [`RetryError`](crate::RetryError) on the way says stop, with its doubt, because what is under
+/// it was retried already. An `io::Error` under another error is always in doubt, because that
+/// error may have done more first. thiserror's `#[error(transparent)]` hides the error that it
+/// wraps from the chain.
 ///
 /// ```
 /// use anyhow::Context;
@@ -32,7 +38,27 @@ pub struct CausedBy(fn(&(dyn Error + 'static)) -> Option<Verdict>);
 /// ```
 #[must_use]
 pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
-    CausedBy(|error| find(error, |cause: &C| cause.verdict().pin_doubt()))
+    CausedBy(|error| find(error, judge::<C>).or_else(|| chain(error).find_map(interruption)))
+}
+
+fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdict {
+    let verdict = cause.verdict();
+    #[cfg(feature = "std")]
+    if !is_outermost && <dyn Error>::is::<std::io::Error>(cause) {
+        return verdict.unsure();
+    }
+    let _ = is_outermost;
+    if verdict.is_certain() { verdict } else { verdict.in_doubt() }
+}
+
+/// The verdict on an error that comes from a timer or a breaker, and not from the work itself.
+fn interruption(cause: &(dyn Error + 'static)) -> Option<Verdict> {
+    #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))]
+    if let Some(elapsed) = cause.downcast_ref::<tokio::time::error::Elapsed>() {
+        return Some(elapsed.verdict());
+    }
+    let timed_out = cause.downcast_ref().map(TimedOut::verdict);
+    timed_out.or_else(|| cause.downcast_ref().map(Rejected::verdict))
 }
 
 /// Retries any error with a cause of type `C`, which need not be [`Transient`].
@@ -48,15 +74,16 @@ pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
 /// ```
 #[must_use]
 pub const fn has_cause<C: Error + 'static>() -> CausedBy {
-    CausedBy(|error| find(error, |_: &C| Verdict::retry()))
+    CausedBy(|error| find(error, |_: &C, _| Verdict::retry()))
 }
 
 fn find<C: Error + 'static>(
     error: &(dyn Error + 'static),
-    judge: fn(&C) -> Verdict,
+    judge: fn(&C, bool) -> Verdict,
 ) -> Option<Verdict> {
-    chain(error)
-        .find_map(|cause| already_retried(cause).or_else(|| cause.downcast_ref().map(judge)))
+    chain(error).enumerate().find_map(|(depth, cause)| {
+        already_retried(cause).or_else(|| Some(judge(cause.downcast_ref()?, depth == 0)))
+    })
 }
 
 /// An error and its causes, outermost first.
@@ -73,7 +100,8 @@ pub(crate) fn chain<'a>(
     })
 }
 
-/// The `Form` for an `Error`.
+/// The `Form` of a [`CausedBy`] that judges an `Error`, and not a pointer to one.
+#[derive(Debug)]
 pub enum Concrete {}
 
 impl<E: Error + 'static> Condition<E, Concrete> for CausedBy {
@@ -82,20 +110,21 @@ impl<E: Error + 'static> Condition<E, Concrete> for CausedBy {
     }
 }
 
-impl<E: Deref<Target: Erased>> Condition<E> for CausedBy {
+impl<E: Deref<Target: DynError>> Condition<E> for CausedBy {
     fn check(&self, error: &E, _: &Context) -> Verdict {
         (self.0)(error.deref().as_dyn()).unwrap_or(Verdict::stop())
     }
 }
 
-/// `dyn Error`, with or without `Send` and `Sync`.
-pub trait Erased {
+/// `dyn Error`, with or without `Send` and `Sync`: what `anyhow::Error` or a box points to.
+pub trait DynError {
+    /// The error without those bounds.
     fn as_dyn(&self) -> &(dyn Error + 'static);
 }
 
 macro_rules! erased {
     ($($object:ty),*) => {$(
-        impl Erased for $object {
+        impl DynError for $object {
             fn as_dyn(&self) -> &(dyn Error + 'static) {
                 self
             }

@@ -8,6 +8,7 @@ use crate::{Context, Verdict};
 use core::marker::PhantomData;
 
 /// The `Form` of a closure that takes the context too.
+#[derive(Debug)]
 pub enum WithContext {}
 
 /// A closure that takes the context too, under the default `Form`.
@@ -20,6 +21,7 @@ impl<E, F: Fn(&E, &Context) -> Verdict> Condition<E> for Plain<F> {
     }
 }
 
+/// The condition that [`and`](Condition::and) and [`or`](Condition::or) give.
 #[derive(Clone, Copy)]
 pub struct Joined<A, B, Types> {
     left: A,
@@ -40,6 +42,7 @@ impl<E, A: Condition<E, F>, B: Condition<E, G>, F, G> Condition<E> for Joined<A,
     }
 }
 
+/// The condition that [`not`](Condition::not) gives.
 #[derive(Clone, Copy)]
 pub struct Not<A, Types>(A, PhantomData<Types>);
 

@@ -14,7 +14,8 @@
 //!     }
 //! }
 //!
-//! // 429 up to ten times, 5xx twice, and so never 402.
+//! // A 429 is retried until the call has made ten retries, and a 5xx until it has made two.
+//! // Both limits count all retries of the call, whichever status caused them.
 //! #[retrying(
 //!     attempts = 11,
 //!     when = status([429]).and(at_most(10)).or(status(500..=599).and(at_most(2))),
@@ -39,13 +40,12 @@ mod combine;
 #[cfg(feature = "http")]
 pub(crate) use api::status_verdict;
 pub use api::{HasCode, HasStatus, code, standard, status};
-#[cfg(any(feature = "reqwest", feature = "tonic"))]
 pub(crate) use cause::chain;
-pub use cause::{CausedBy, caused_by, has_cause};
+pub use cause::{CausedBy, Concrete, DynError, caused_by, has_cause};
+pub use combine::{Joined, Not, WithContext};
 
 use crate::classify::verdict::Decision;
 use crate::{Context, Transient, Verdict};
-use combine::{Joined, Not, WithContext};
 
 /// Judges an error `E` (or, for `when_ok`, a value).
 ///
@@ -164,7 +164,11 @@ pub const fn never<E>() -> impl Condition<E> + Copy {
 #[must_use]
 pub const fn at_most<E>(retries: u32) -> impl Condition<E> + Copy {
     combine::Plain(move |_: &E, context: &Context| {
-        Verdict::new(if context.retries < retries { Decision::Retry } else { Decision::Exhausted })
+        Verdict::choice(if context.retries < retries {
+            Decision::Retry
+        } else {
+            Decision::Exhausted
+        })
     })
 }
 

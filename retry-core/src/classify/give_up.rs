@@ -1,0 +1,127 @@
+//! Why a call stopped, in a form that can be read from a `dyn Error`.
+
+use super::condition::chain;
+use super::verdict::Decision;
+use crate::Verdict;
+use core::error::Error;
+use core::fmt;
+
+/// Declares [`Reason`], with each variant's label for metrics and its words for people.
+macro_rules! reasons {
+    ($($(#[$doc:meta])* $name:ident, $label:literal, $words:literal;)*) => {
+        /// Why retrying stopped.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Reason {
+            $($(#[$doc])* $name,)*
+        }
+
+        /// In the order of the variants.
+        const REASONS: &[(Reason, &str, &str)] = &[$((Reason::$name, $label, $words)),*];
+    };
+}
+
+reasons! {
+    /// The last error is not one to retry. This is the reason on the last attempt too.
+    NotRetryable, "not_retryable", "the error is not retryable";
+    /// `attempts`, a condition's limit or a backoff's list of delays is used up.
+    AttemptsExhausted, "attempts_exhausted", "no attempts are left";
+    /// The next attempt would start too late for this call's deadline, or for that of a call
+    /// around it.
+    DeadlineExceeded, "deadline_exceeded", "another attempt would miss the deadline";
+    /// The server asked for a longer wait than `max_retry_after_s`.
+    RetryAfterTooLong, "retry_after_too_long", "the server asked for too long a wait";
+    /// The shared [`Budget`](crate::Budget) holds no retry.
+    BudgetExhausted, "budget_exhausted", "the retry budget is empty";
+    /// A step that is not safe to repeat may have taken effect.
+    NotIdempotent, "not_idempotent", "the call is not safe to repeat";
+    /// `cancel` ended the waiting.
+    Cancelled, "cancelled", "the call was cancelled";
+    /// This function gave up in an earlier attempt of a call around it, so it got one attempt.
+    AlreadyRetried, "already_retried", "a call around this one is retrying it already";
+    /// The shared [`Breaker`](crate::Breaker) refused the next attempt.
+    BreakerOpen, "breaker_open", "the breaker is open";
+}
+
+impl Reason {
+    pub(crate) fn label(self) -> &'static str {
+        REASONS[self as usize].1
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(REASONS[*self as usize].2)
+    }
+}
+
+/// The reason and the doubt of a [`RetryError`](crate::RetryError) whose type has been erased.
+///
+/// ```
+/// use anyhow::Context;
+/// use retry_core::{GiveUp, Reason, RetryError, retrying};
+/// use std::io;
+///
+/// #[retrying(idempotent = false)]
+/// fn charge() -> Result<(), RetryError<io::Error>> {
+///     Err(io::ErrorKind::TimedOut.into())
+/// }
+///
+/// let error = charge().context("checking out").unwrap_err();
+/// let give_up = GiveUp::find(error.as_ref()).unwrap();
+/// assert_eq!((give_up.reason(), give_up.in_doubt()), (Reason::NotIdempotent, true));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GiveUp {
+    pub(crate) reason: Reason,
+    pub(crate) in_doubt: bool,
+}
+
+// A downcast needs the exact type, and `description` is all else that a `dyn Error` can be asked
+// without formatting it. So a `RetryError` describes itself as `MARK` and a number of dots.
+const MARK: &str = "retry-core gave up";
+const DOTTED: &str = "retry-core gave up................................";
+
+impl GiveUp {
+    /// Reads the outermost `RetryError`, of any type, among `error` and its causes.
+    ///
+    /// `None` says nothing about the effect, so treat it as doubt.
+    #[must_use]
+    pub fn find(error: &(dyn Error + 'static)) -> Option<Self> {
+        chain(error).find_map(Self::of)
+    }
+
+    /// Why there was no further attempt.
+    #[must_use]
+    pub fn reason(&self) -> Reason {
+        self.reason
+    }
+
+    /// Whether any attempt of that call may have taken effect.
+    #[must_use]
+    pub fn in_doubt(&self) -> bool {
+        self.in_doubt
+    }
+
+    pub(super) fn description(self) -> &'static str {
+        &DOTTED[..MARK.len() + 2 * self.reason as usize + usize::from(self.in_doubt)]
+    }
+
+    #[allow(deprecated)]
+    fn of(error: &(dyn Error + 'static)) -> Option<Self> {
+        let dots = error.description().strip_prefix(MARK)?.len();
+        Some(Self { reason: REASONS.get(dots / 2)?.0, in_doubt: dots % 2 == 1 })
+    }
+
+    /// Says stop, so that a retrying caller does not multiply a retrying callee.
+    pub(super) fn verdict(self) -> Verdict {
+        let mut verdict = Verdict::choice(Decision::Retried);
+        verdict.not_idempotent = self.reason == Reason::NotIdempotent;
+        if self.in_doubt { verdict.in_doubt() } else { verdict.no_effect() }
+    }
+}
+
+/// The verdict on `error` if it is a `RetryError` of any type.
+pub(crate) fn already_retried(error: &(dyn Error + 'static)) -> Option<Verdict> {
+    GiveUp::of(error).map(GiveUp::verdict)
+}

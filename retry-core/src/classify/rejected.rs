@@ -1,0 +1,31 @@
+use crate::{Transient, Verdict};
+use core::fmt;
+
+/// A [`Breaker`](crate::Breaker) refused the first attempt, so nothing was sent.
+///
+/// It becomes the function's error through `From`. As an `io::Error`, its kind is
+/// `ConnectionRefused`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rejected;
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the breaker is open, so nothing was sent")
+    }
+}
+
+impl core::error::Error for Rejected {}
+
+/// A call further out may try again, which costs the provider nothing while the breaker is open.
+impl Transient for Rejected {
+    fn verdict(&self) -> Verdict {
+        Verdict::retry().no_effect()
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<Rejected> for std::io::Error {
+    fn from(rejected: Rejected) -> Self {
+        Self::new(std::io::ErrorKind::ConnectionRefused, rejected)
+    }
+}
