@@ -1,6 +1,6 @@
 //! `#[derive(Transient)]`.
 
-use crate::options::nearest;
+use crate::suggest::nearest;
 use crate::tokens::at;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -11,8 +11,10 @@ use syn::{
     parse_quote,
 };
 
-const MARKS: [&str; 4] = ["throttled", "no_effect", "after", "inner"];
-const ALL_MARKS: &str = "the marks are `throttled`, `no_effect`, `after = field` and `inner`";
+const MARKS: [&str; 5] = ["throttled", "no_effect", "not_idempotent", "after", "inner"];
+const ALL_MARKS: &str =
+    "the marks are `throttled`, `no_effect`, `not_idempotent`, `after = field` and `inner`";
+const ONLY_NO_EFFECT: &str = "`#[permanent]` takes only `no_effect`, for a refusal that certainly did nothing: the other marks belong in `#[transient(..)]`";
 const NO_WRAPPED_ERROR: &str =
     "there is no single wrapped error to ask: name its field, as in `inner = field` or `inner = 0`";
 
@@ -44,9 +46,10 @@ struct Derive {
     asked: Vec<Type>,
 }
 
-/// One `#[transient(..)]`.
+/// One `#[transient(..)]` or `#[permanent(..)]`.
 #[derive(Default)]
 struct Marks<'a> {
+    permanent: bool,
     seen: Vec<String>,
     flags: Vec<Path>,
     after: Option<Member>,
@@ -58,17 +61,19 @@ impl Derive {
         let mut attributes = Vec::new();
         for attribute in marks_of(&input.attrs) {
             match attribute.parse_args_with(crate_path) {
-                Ok(path) => self.krate = path,
-                Err(_) => attributes.push(attribute),
+                Ok(path) if !is_permanent(attribute) => self.krate = path,
+                _ => attributes.push(attribute),
             }
         }
         let arms = match (&input.data, attributes.first()) {
             (Data::Struct(data), _) => self.arm(&quote!(Self), &data.fields, &attributes)?,
             (Data::Enum(_), Some(attribute)) => {
-                return Err(Error::new_spanned(
-                    attribute,
-                    "put `#[transient]` on each variant that is worth retrying, not on the enum",
-                ));
+                let message = if is_permanent(attribute) {
+                    "put `#[permanent]` on each variant that it describes, not on the enum"
+                } else {
+                    "put `#[transient]` on each variant that is worth retrying, not on the enum"
+                };
+                return Err(Error::new_spanned(attribute, message));
             }
             (Data::Enum(data), None) => {
                 let arms = data.variants.iter().map(|variant| {
@@ -98,13 +103,22 @@ impl Derive {
         attributes: &[&Attribute],
     ) -> Result<TokenStream> {
         if let Some(attribute) = fields.iter().flat_map(|field| marks_of(&field.attrs)).next() {
-            let message = "put this on the variant or the struct, and name the field there, as in `#[transient(after = field)]` or `#[transient(inner = field)]`";
+            let message = if is_permanent(attribute) {
+                "put `#[permanent]` on the variant or the struct, not on a field"
+            } else {
+                "put this on the variant or the struct, and name the field there, as in `#[transient(after = field)]` or `#[transient(inner = field)]`"
+            };
             return Err(Error::new_spanned(attribute, message));
         }
         let krate = &self.krate;
         let marks = match attributes {
             [] => return Ok(quote!(#path { .. } => #krate::Verdict::stop(),)),
             [attribute] => Marks::parse(attribute, fields)?,
+            [first, second, ..] if is_permanent(first) || is_permanent(second) => {
+                let message =
+                    "a failure has one verdict: keep one `#[transient]` or one `#[permanent]`";
+                return Err(Error::new_spanned(second, message));
+            }
             [_, second, ..] => {
                 return Err(Error::new_spanned(
                     second,
@@ -121,7 +135,8 @@ impl Derive {
         } else {
             let flags = &marks.flags;
             let after = marks.after.as_ref().map(|member| quote_spanned!(at(member.span())=> .after(#krate::__private::hint(__field))));
-            (marks.after, quote!(#krate::Verdict::retry() #(.#flags())* #after))
+            let decision = if marks.permanent { quote!(stop) } else { quote!(retry) };
+            (marks.after, quote!(#krate::Verdict::#decision() #(.#flags())* #after))
         };
         let binding =
             member.map(|member| quote_spanned!(at(member.span())=> #member: ref __field,));
@@ -131,13 +146,13 @@ impl Derive {
 
 impl<'a> Marks<'a> {
     fn parse(attribute: &Attribute, fields: &'a Fields) -> Result<Self> {
-        let mut marks = Self::default();
+        let mut marks = Self { permanent: is_permanent(attribute), ..Self::default() };
         match &attribute.meta {
             Meta::Path(_) => return Ok(marks),
             Meta::NameValue(_) => {
                 return Err(Error::new_spanned(
                     attribute,
-                    "write `#[transient]` to retry this, and nothing to stop",
+                    "write `#[transient]` to retry this, or `#[permanent]` to stop",
                 ));
             }
             Meta::List(_) => {}
@@ -153,10 +168,11 @@ impl<'a> Marks<'a> {
             _ if self.seen.contains(&name) => {
                 return Err(meta.error(format!("`{name}` is given twice: remove one")));
             }
-            "throttled" | "no_effect" if has_value => {
+            _ if self.permanent && name != "no_effect" => return Err(meta.error(ONLY_NO_EFFECT)),
+            "throttled" | "no_effect" | "not_idempotent" if has_value => {
                 return Err(meta.error(format!("write `{name}` alone, or leave it out")));
             }
-            "throttled" | "no_effect" => self.flags.push(meta.path.clone()),
+            "throttled" | "no_effect" | "not_idempotent" => self.flags.push(meta.path.clone()),
             "after" => self.after = Some(named_field(meta, fields, "after")?.0),
             "inner" if has_value => self.inner = Some(named_field(meta, fields, "inner")?),
             "inner" => {
@@ -178,7 +194,13 @@ impl<'a> Marks<'a> {
 }
 
 fn marks_of(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
-    attributes.iter().filter(|attribute| attribute.path().is_ident("transient"))
+    attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("transient") || is_permanent(attribute))
+}
+
+fn is_permanent(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("permanent")
 }
 
 fn crate_path(input: syn::parse::ParseStream) -> Result<Path> {

@@ -7,12 +7,14 @@
 mod check;
 mod derive;
 mod expand;
+mod expressions;
 mod function;
 mod options;
+mod suggest;
 mod tokens;
+mod types;
 
 use function::Function;
-use options::Options;
 use proc_macro::TokenStream;
 
 #[allow(missing_docs, reason = "documented where retry-core re-exports it")]
@@ -22,7 +24,7 @@ pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(function) => function,
         Err(error) => return [error.into_compile_error().into(), item].into_iter().collect(),
     };
-    let (options, parsed) = Options::parse(options.into());
+    let (options, parsed) = options::parse(options.into());
     function.add_per_call(&options);
     match parsed.and_then(|()| check::all(&options, &function)) {
         Ok(()) => expand::retrying(&options, &function),
@@ -32,7 +34,7 @@ pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 #[allow(missing_docs, reason = "documented where retry-core re-exports it")]
-#[proc_macro_derive(Transient, attributes(transient))]
+#[proc_macro_derive(Transient, attributes(transient, permanent))]
 pub fn transient(item: TokenStream) -> TokenStream {
     derive::transient(&syn::parse_macro_input!(item)).into()
 }

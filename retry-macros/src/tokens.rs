@@ -1,11 +1,7 @@
 //! Work on raw tokens. The body is never parsed: that is fast, and half-typed code still expands.
 
-use crate::function::peel;
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::quote;
 use std::collections::HashSet;
-use syn::Type;
-use syn::parse::{ParseStream, Parser};
 
 /// What `self` is called where it has to be rebound. `#[async_trait]` uses this name too.
 pub const SELF: &str = "__self";
@@ -87,26 +83,15 @@ pub fn starts_path(tokens: &[TokenTree]) -> bool {
     is_punct(tokens.get(1), ':') && is_punct(tokens.get(2), ':')
 }
 
-/// Replaces each `impl Trait` in a type with `_`, as a type inside a function must.
-pub fn erase_impl_trait(tokens: TokenStream) -> TokenStream {
-    let erase = |input: ParseStream| {
-        let mut erased = TokenStream::new();
-        while !input.is_empty() {
-            // The parentheses of `&(impl A + B)` go too: around `_` they would be a warning.
-            let starts_impl = input.peek(syn::Token![impl]) || input.peek(syn::token::Paren);
-            if starts_impl
-                && input.fork().parse().is_ok_and(|ty| matches!(peel(&ty), Type::ImplTrait(_)))
-            {
-                input.parse::<Type>()?;
-                erased.extend(quote!(_));
-            } else {
-                erased.extend([match input.parse()? {
-                    TokenTree::Group(group) => regroup(&group, erase_impl_trait(group.stream())),
-                    token => token,
-                }]);
-            }
-        }
-        Ok(erased)
-    };
-    erase.parse2(tokens.clone()).unwrap_or(tokens)
+/// A block, also inside the invisible group of a `$body:block`.
+pub fn as_block(token: &TokenTree) -> Option<Group> {
+    let TokenTree::Group(group) = token else { return None };
+    match group.delimiter() {
+        Delimiter::Brace => Some(group.clone()),
+        Delimiter::None => match group.stream().into_iter().collect::<Vec<_>>().as_slice() {
+            [only] => as_block(only),
+            _ => None,
+        },
+        _ => None,
+    }
 }

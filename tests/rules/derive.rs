@@ -62,3 +62,21 @@ fn structs_need_bounds_only_on_what_they_ask() {
     assert_eq!(Unmarked.verdict(), Verdict::stop());
     assert_eq!(Wrapper::<dyn Transient>(&Timeout).verdict(), Verdict::retry());
 }
+
+#[test]
+fn only_a_marked_refusal_is_certain() {
+    #[derive(Transient)]
+    enum Refusal {
+        #[permanent]
+        Unreadable,
+        #[permanent(no_effect)]
+        Declined,
+    }
+    #[derive(Transient)]
+    #[permanent(no_effect)]
+    struct Invalid;
+
+    assert_eq!(Refusal::Unreadable.verdict(), Verdict::stop());
+    assert_eq!(Refusal::Declined.verdict(), Verdict::stop().no_effect());
+    assert_eq!(Invalid.verdict(), Verdict::stop().no_effect());
+}

@@ -38,6 +38,19 @@ enum OnField { Io(#[transient] std::io::Error) } //~ put this on the variant
 enum OnEnum { Timeout }
 
 #[derive(Transient)]
+enum Both { #[transient] #[permanent] Busy } //~ has one verdict
+
+#[derive(Transient)]
+enum WaitToStop { #[permanent(after = 0)] Closed(Duration) } //~ takes only `no_effect`
+
+#[derive(Transient)]
+enum PermanentField { Declined(#[permanent] u8) } //~ not on a field
+
+#[derive(Transient)]
+#[permanent(no_effect)] //~ on each variant
+enum PermanentEnum { Declined }
+
+#[derive(Transient)]
 union Raw { code: u32 } //~ a union cannot
 
 fn a_mistake_adds_no_errors_where_the_type_is_used() {

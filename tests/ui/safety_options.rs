@@ -38,7 +38,7 @@ fn future_in_sync() -> io::Result<()> { Ok(()) }
 fn three_arguments() -> io::Result<()> { Ok(()) }
 
 #[retrying(on_retry = async |_| ())] //~ nothing would await
-async fn async_hook() -> io::Result<()> { Ok(()) }
+fn async_hook() -> io::Result<()> { Ok(()) }
 
 #[retrying(sleep = std::thread::sleep)] //~ takes a future
 async fn blocking_sleep() -> io::Result<()> { Ok(()) }

@@ -1,8 +1,9 @@
 //! Mutable references that a second attempt cannot use as the first did.
 
-use crate::function::{Binding, Function, Kind, Output, last_segment, peel, type_arguments};
+use crate::function::{Binding, Function, Kind, Output};
 use crate::options::Options;
 use crate::tokens::{flatten, is_ident, is_punct};
+use crate::types::{last_segment, peel, type_arguments};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Error, Generics, Result, Type, TypeParamBound, WherePredicate};

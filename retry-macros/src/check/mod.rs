@@ -3,9 +3,10 @@
 mod arguments;
 mod options;
 
-use crate::function::{Function, Output, last_segment, peel};
+use crate::function::{Function, Output};
 use crate::options::Options;
 use crate::tokens::{flatten, has_word, is_punct};
+use crate::types::{last_segment, peel};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Error, Result, ReturnType, Type};

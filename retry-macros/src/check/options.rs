@@ -1,30 +1,21 @@
 //! Options that contradict each other or the function.
 
 use crate::function::Function;
-use crate::options::{Number, Options, POLICY, SCHEDULE, nearest};
+use crate::options::{Given, Number, Options};
+use crate::suggest::nearest;
 use crate::tokens::{flatten, is_ident, mentions, name_of, starts_path};
+use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::{Error, Expr, Result};
-
-/// An option, those that it replaces, and what to do about having both.
-const CONFLICTS: [(&str, &[&str], &str); 3] = [
-    ("policy", &POLICY, "set it in the policy, for example with `POLICY.to_builder()`"),
-    ("backoff", &SCHEDULE, "remove one of the two"),
-    (
-        "when",
-        &["retry_on"],
-        "put the pattern in the closure, as in `when = |error| matches!(error, ..) || ..`",
-    ),
-];
 
 pub fn check(options: &Options, function: &Function) -> Result<()> {
     conflicts(options)?;
     constants(options, function)?;
     names(options, function)?;
     hooks(options, function)?;
-    options.expression("budget").map_or(Ok(()), budget)?;
-    match options.name("timeout_s") {
-        Some(name) if !function.site.is_async => {
+    options.budget.as_ref().map_or(Ok(()), |given| budget(&given.value))?;
+    match &options.timeout_s {
+        Some(Given { name, .. }) if !function.site.is_async => {
             let message = "`timeout_s` cannot interrupt a sync function: make it `async`, or set the timeout on the client or socket that it uses";
             Err(Error::new(name.span(), message))
         }
@@ -48,27 +39,44 @@ fn budget(value: &Expr) -> Result<()> {
 }
 
 fn conflicts(options: &Options) -> Result<()> {
-    for (option, replaced, advice) in CONFLICTS {
-        if let (Some(_), Some(other)) =
-            (options.name(option), replaced.iter().find_map(|name| options.name(name)))
-        {
-            return Err(Error::new(
-                other.span(),
-                format!("`{other}` conflicts with `{option}`, which replaces it: {advice}"),
-            ));
+    let conflict = |option: &Option<Given>, replaced: Option<&Ident>, advice: &str| {
+        let (Some(Given { name, .. }), Some(replaced)) = (option, replaced) else { return Ok(()) };
+        let message = format!("`{replaced}` conflicts with `{name}`, which replaces it: {advice}");
+        Err(Error::new(replaced.span(), message))
+    };
+    conflict(
+        &options.policy,
+        options.policy_numbers().next().map(|given| &given.name),
+        "set it in the policy, for example with `POLICY.to_builder()`",
+    )?;
+    conflict(
+        &options.backoff,
+        options.schedule_numbers().next().map(|given| &given.name),
+        "remove one of the two",
+    )?;
+    conflict(
+        &options.when,
+        options.retry_on.as_ref().map(|given| &given.name),
+        "put the pattern in the closure, as in `when = |error| matches!(error, ..) || ..`",
+    )?;
+    conflict(
+        &options.timeout,
+        options.timeout_s.as_ref().map(|given| &given.name),
+        "remove one of the two",
+    )?;
+    match (&options.jitter, &options.multiplier) {
+        (Some(Given { value: Number::Word("decorrelated"), .. }), Some(multiplier)) => {
+            Err(Error::new(
+                multiplier.name.span(),
+                "`multiplier` conflicts with `jitter = decorrelated`, which grows by up to 3 times: remove one of the two",
+            ))
         }
-    }
-    match (options.number("jitter"), options.name("multiplier")) {
-        (Some(Number::Word("decorrelated")), Some(name)) => Err(Error::new(
-            name.span(),
-            "`multiplier` conflicts with `jitter = decorrelated`, which grows by up to 3 times: remove one of the two",
-        )),
         _ => Ok(()),
     }
 }
 
 fn constants(options: &Options, function: &Function) -> Result<()> {
-    for (option, number) in &options.numbers {
+    for Given { name: option, value: number } in options.numbers() {
         let Number::Constant(value) = number else { continue };
         if let Expr::Lit(_) = value {
             continue;
@@ -76,7 +84,7 @@ fn constants(options: &Options, function: &Function) -> Result<()> {
         let names = mentions(value.to_token_stream());
         if function.bindings.iter().any(|binding| names.contains(&name_of(&binding.name))) {
             let advice = if option == "timeout_s" {
-                "for one chosen at run time, use `Retrier::timeout_s`"
+                "for one chosen at run time, write `timeout = duration`"
             } else {
                 "for numbers chosen at run time, build a `Policy` and write `policy = self.policy`"
             };
@@ -115,21 +123,21 @@ fn names(options: &Options, function: &Function) -> Result<()> {
 
 fn hooks(options: &Options, function: &Function) -> Result<()> {
     let closures = [
-        ("when", 1..=2, "|error| ..` or `|error, context| .."),
-        ("when_ok", 1..=2, "|value| ..` or `|value, context| .."),
-        ("backoff", 1..=1, "|failure| .."),
+        (&options.when, 1..=2, "|error| ..` or `|error, context| .."),
+        (&options.when_ok, 1..=2, "|value| ..` or `|value, context| .."),
+        (&options.backoff, 1..=1, "|failure| .."),
         (
-            "on_retry",
+            &options.on_retry,
             1..=1,
             "|retry| ..`, and use `retry.attempt()`, `retry.outcome()` and `retry.delay()",
         ),
-        ("or_else", 1..=1, "|error| .."),
-        ("sleep", 1..=1, "|delay| .."),
-        ("clock", 0..=0, "|| time_since_start"),
-        ("rng", 0..=0, "|| 0.5"),
+        (&options.or_else, 1..=1, "|error| .."),
+        (&options.sleep, 1..=1, "|delay| .."),
+        (&options.clock, 0..=0, "|| time_since_start"),
+        (&options.rng, 0..=0, "|| 0.5"),
     ];
-    for (option, arity, usage) in closures {
-        let Some(Expr::Closure(closure)) = options.expression(option) else { continue };
+    for (given, arity, usage) in closures {
+        let Some(Given { name: option, value: Expr::Closure(closure) }) = given else { continue };
         if !arity.contains(&closure.inputs.len()) {
             return Err(Error::new_spanned(
                 closure,
@@ -137,7 +145,8 @@ fn hooks(options: &Options, function: &Function) -> Result<()> {
             ));
         }
         let is_async = closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_));
-        if is_async && !(option == "sleep" && function.site.is_async) {
+        let is_awaited = function.site.is_async && (option == "sleep" || option == "on_retry");
+        if is_async && !is_awaited {
             return Err(Error::new_spanned(
                 closure,
                 format!(

@@ -7,6 +7,7 @@
 
 use super::setup::Setup;
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
+use crate::options::Given;
 use crate::tokens::{SELF, flatten, has_word};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -220,7 +221,7 @@ impl Handover {
             before.extend(code!(let __body = #keyword |#parameters| { let __outcome = #outcome; (__outcome, #(#kept),*) };));
             code!(let __outcome; (__outcome, #(#kept),*) = #clone(#arguments) #wait;)
         };
-        if let Some(name) = setup.options.name("timeout_s") {
+        if let Some(Given { name, .. }) = &setup.options.timeout_s {
             run.extend(code_at!(name.span()=> let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);));
         }
         (before, run)

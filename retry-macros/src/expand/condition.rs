@@ -2,8 +2,10 @@
 
 use super::setup::Setup;
 use super::value::Values;
-use crate::function::{Output, last_segment, type_arguments};
-use crate::options::peel;
+use crate::expressions::peel;
+use crate::function::Output;
+use crate::options::Given;
+use crate::types::{last_segment, type_arguments};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::Expr;
@@ -13,8 +15,9 @@ use syn::spanned::Spanned;
 pub struct Condition(TokenStream);
 
 impl Condition {
-    pub fn new(values: &mut Values, option: &str) -> Option<Self> {
-        let value = values.options.expression(option)?;
+    pub fn new(values: &mut Values, given: Option<&Given>) -> Option<Self> {
+        let Given { name, value } = given?;
+        let option = &crate::tokens::name_of(name);
         let span = value.span();
         Some(Self(match value {
             Expr::Closure(closure) if closure.inputs.len() == 1 => {
@@ -87,7 +90,7 @@ pub fn verdict(setup: &Setup, output: &Output) -> TokenStream {
     };
     let on_error = match (&setup.when, &setup.options.retry_on) {
         (Some(Condition(when)), _) => when.clone(),
-        (None, Some(pattern)) => code!(match __subject {
+        (None, Some(Given { value: pattern, .. })) => code!(match __subject {
             #[allow(clippy::ignored_unit_patterns)]
             #pattern => __retry::Verdict::retry(),
             #[allow(unreachable_patterns)]

@@ -22,7 +22,7 @@ mod setup;
 mod value;
 
 use crate::function::{Function, Output, Wrapper};
-use crate::options::{Number, Options};
+use crate::options::{Given, Number, Options};
 use crate::tokens::name_of;
 use attempt::Attempt;
 use proc_macro2::TokenStream;
@@ -31,25 +31,6 @@ use rename::rename_self;
 use setup::{Setup, optional};
 use syn::spanned::Spanned;
 
-/// The options that work without a record of time, and so with the core's smaller state.
-const TIMELESS: [&str; 15] = [
-    "attempts",
-    "base_s",
-    "cap_s",
-    "multiplier",
-    "jitter",
-    "max_retry_after_s",
-    "retry_on",
-    "idempotent",
-    "budget",
-    "or_else",
-    "per_call",
-    "keep",
-    "sleep",
-    "rng",
-    "crate",
-];
-
 pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let output = Output::of(function, options);
     let setup = Setup::new(options, function);
@@ -57,7 +38,7 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
 
     let (start, before, run) = (start(&setup), &attempt.before, &attempt.run);
     let (verdict, step, sleep) = (condition::verdict(&setup, &output), step(&setup), sleep(&setup));
-    let turn = if options.name("cancel").is_some() {
+    let turn = if options.cancel.is_some() {
         code!(#run let __verdict = #verdict; let __delay = #step; #sleep)
     } else {
         // The outcome may hold a lock or not be `Send`, so its scope ends before the sleep.
@@ -104,10 +85,17 @@ pub fn with_error(error: syn::Error, options: &Options, function: &Function) -> 
 
 fn start(setup: &Setup) -> TokenStream {
     let options = setup.options;
-    let timeless =
-        options.names.iter().all(|name| TIMELESS.iter().any(|timeless| name == timeless));
+    let Options { policy, backoff, when, when_ok, cancel, on_retry, clock, .. } = options;
+    let timeless = [policy, backoff, when, when_ok, cancel, on_retry, clock]
+        .iter()
+        .all(|given| given.is_none())
+        && options.deadline_s.is_none()
+        && options.timeout_s.is_none()
+        && options.bind_attempt.is_none();
     let (policy, clock, cancel) = (&setup.policy.reference, &setup.clock, &setup.cancel_start);
-    if timeless && !matches!(options.number("jitter"), Some(Number::Word("decorrelated"))) {
+    if timeless
+        && !matches!(options.jitter, Some(Given { value: Number::Word("decorrelated"), .. }))
+    {
         code!(let mut __call = __retry::Tally::NEW;)
     } else {
         code!(let mut __call = __retry::Call::start(#policy, #clock); #cancel)

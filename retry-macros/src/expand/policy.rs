@@ -1,8 +1,9 @@
 //! The numeric options, as constants that the core checks while the program compiles.
 
 use super::value::Values;
+use crate::expressions::{is_global, peel};
 use crate::function::Function;
-use crate::options::{Number, Options, is_global, peel};
+use crate::options::{Given, Number, Options};
 use crate::tokens::{at, flatten, name_of, starts_path};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -21,7 +22,7 @@ pub struct Policy {
 impl Policy {
     pub fn new(values: &mut Values, function: &Function) -> Self {
         let options = values.options;
-        let generic = options.numbers.iter().any(|(_, number)| may_be_generic(number, function));
+        let generic = options.numbers().any(|given| may_be_generic(&given.value, function));
         let mut constants = TokenStream::new();
         // A `const` item fails `cargo check`, but cannot name `Self` or a generic parameter.
         // An inline one can, and fails the build.
@@ -38,7 +39,7 @@ impl Policy {
             || code!(__retry::Policy::DEFAULT),
             |built| constant("__POLICY", code!(__retry::Policy), built),
         );
-        let reference = match options.expression("policy") {
+        let reference = match options.policy.as_ref().map(|given| &given.value) {
             None => code!(&#numbers),
             Some(policy) if is_global(policy) => {
                 code_at!(policy.span()=> __retry::policy(&#policy))
@@ -49,28 +50,30 @@ impl Policy {
                 code!(&#name)
             }
         };
-        let timeout = options.number("timeout_s").and_then(as_float).map(|(seconds, span)| {
-            let timeout = constant(
-                "__TIMEOUT",
-                code!(__retry::Duration),
-                code_at!(span=> __retry::timeout(#seconds, &#numbers)),
-            );
-            if options.name("policy").is_some() {
-                code!(__retry::within_deadline(#timeout, #reference))
-            } else {
-                timeout
-            }
-        });
+        let timeout = options.timeout_s.as_ref().and_then(|given| as_float(&given.value)).map(
+            |(seconds, span)| {
+                let timeout = constant(
+                    "__TIMEOUT",
+                    code!(__retry::Duration),
+                    code_at!(span=> __retry::timeout(#seconds, &#numbers)),
+                );
+                if options.policy.is_some() {
+                    code!(__retry::within_deadline(#timeout, #reference))
+                } else {
+                    timeout
+                }
+            },
+        );
         Self { constants, reference, timeout }
     }
 }
 
 /// The builder calls, each checked at the span of its option. `None` if there are none.
 fn build(options: &Options) -> Option<TokenStream> {
-    let mut numbers = options.numbers.iter().filter(|(name, _)| name != "timeout_s").peekable();
+    let mut numbers = options.policy_numbers().peekable();
     numbers.peek()?;
     let mut builder = code!(__retry::Policy::builder());
-    for (name, number) in numbers {
+    for Given { name, value: number } in numbers {
         let method = Ident::new(&name_of(name), Span::mixed_site());
         builder = match (number, as_float(number)) {
             (Number::Word("unlimited"), _) => code!(#builder.unlimited_attempts()),
@@ -90,7 +93,8 @@ fn build(options: &Options) -> Option<TokenStream> {
         };
     }
     // All that is left to fail is `base_s <= cap_s`.
-    let blamed = ["base_s", "cap_s"].iter().find_map(|name| as_float(options.number(name)?));
+    let blamed =
+        options.base_s.iter().chain(&options.cap_s).find_map(|given| as_float(&given.value));
     Some(
         code_at!(blamed.map_or_else(Span::call_site, |(_, span)| span)=> __retry::PolicyBuilder::build_const(#builder)),
     )

@@ -3,8 +3,9 @@
 use super::condition::Condition;
 use super::policy::Policy;
 use super::value::Values;
+use crate::expressions::{is_global, place_root};
 use crate::function::Function;
-use crate::options::{Options, is_global, place_root};
+use crate::options::Options;
 use crate::tokens::name_of;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -39,23 +40,27 @@ impl<'a> Setup<'a> {
             options.krate.as_ref().map_or_else(|| quote!(::retry_core), ToTokens::to_token_stream);
         let per_call = options.per_call.iter().map(|(name, value)| code!(let #name = #value;));
         let mut values = Values { options, function, once: per_call.collect() };
-        let mut source = |option, function| match values.callable(option) {
+        let mut source = |given, option, function| match values.callable(given) {
             Some(own) => code_at!(own.span()=> __retry::source(#own)),
             None => real(&krate, function, option),
         };
-        let clock = source("clock", if function.site.is_async { "clock_async" } else { "clock" });
-        let rng = source("rng", "random");
+        let clock = source(
+            options.clock.as_ref(),
+            "clock",
+            if function.site.is_async { "clock_async" } else { "clock" },
+        );
+        let rng = source(options.rng.as_ref(), "rng", "random");
         let (cancel, cancel_start) = cancel(&mut values, function.site.is_async).unzip();
         Self {
             policy: Policy::new(&mut values, function),
-            when: Condition::new(&mut values, "when"),
-            when_ok: Condition::new(&mut values, "when_ok"),
+            when: Condition::new(&mut values, options.when.as_ref()),
+            when_ok: Condition::new(&mut values, options.when_ok.as_ref()),
             budget: budget(&mut values),
-            on_retry: values.callable("on_retry"),
-            or_else: values.callable("or_else"),
-            own_sleep: values.callable("sleep"),
+            on_retry: values.callable(options.on_retry.as_ref()),
+            or_else: values.callable(options.or_else.as_ref()),
+            own_sleep: values.callable(options.sleep.as_ref()),
             backoff: backoff(&mut values),
-            idempotent: match options.expression("idempotent") {
+            idempotent: match options.idempotent.as_ref().map(|given| &given.value) {
                 None => code!(true),
                 Some(literal @ Expr::Lit(_)) => literal.to_token_stream(),
                 Some(value) => values.once("idempotent", &value.to_token_stream()),
@@ -133,7 +138,7 @@ fn real(krate: &TokenStream, function: &str, option: &str) -> TokenStream {
 }
 
 fn backoff(values: &mut Values) -> Option<TokenStream> {
-    let value = values.options.expression("backoff")?;
+    let value = &values.options.backoff.as_ref()?.value;
     let error = code!(__retry::Outcome::view(&__outcome).err());
     Some(if let Expr::Closure(_) = value {
         code_at!(value.span()=> &__retry::backoff_closure(#error, #value))
@@ -144,7 +149,7 @@ fn backoff(values: &mut Values) -> Option<TokenStream> {
 }
 
 fn budget(values: &mut Values) -> Option<TokenStream> {
-    let value = values.options.expression("budget")?;
+    let value = &values.options.budget.as_ref()?.value;
     let span = value.span();
     if place_root(value).is_none() {
         let name = values.once("budget", &code_at!(span=> __retry::shared_budget((#value,)).0));
@@ -159,7 +164,7 @@ fn budget(values: &mut Values) -> Option<TokenStream> {
 
 /// The expression for `cancel`, and the statement that must come before it.
 fn cancel(values: &mut Values, is_async: bool) -> Option<(TokenStream, TokenStream)> {
-    let value = values.options.expression("cancel")?;
+    let value = &values.options.cancel.as_ref()?.value;
     let span = value.span();
     Some(match value {
         _ if !is_async => {

@@ -1,7 +1,8 @@
 //! Where the expression of an option is evaluated.
 
+use crate::expressions::place_root;
 use crate::function::Function;
-use crate::options::{Options, place_root};
+use crate::options::{Given, Options};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::Expr;
@@ -50,8 +51,9 @@ impl Values<'_> {
     }
 
     /// An option that is called. A closure literal stands where it is used, for the same reason.
-    pub fn callable(&mut self, option: &str) -> Option<TokenStream> {
-        let value = self.options.expression(option)?;
+    pub fn callable(&mut self, given: Option<&Given>) -> Option<TokenStream> {
+        let Given { name, value } = given?;
+        let option = &crate::tokens::name_of(name);
         Some(match value {
             Expr::Closure(_) => value.to_token_stream(),
             _ if place_root(value).is_some() && !self.is_spare_parameter(value) => {

@@ -3,16 +3,14 @@
 mod bindings;
 mod output;
 mod site;
-mod types;
 
 pub use bindings::{Binding, Kind, Loan};
 pub use output::Output;
 pub use site::{Site, Wrapper};
-pub use types::{last_segment, peel, type_arguments};
 
 use crate::options::Options;
-use crate::tokens::{SELF, mentions, name_of};
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use crate::tokens::{SELF, as_block, mentions, name_of};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -94,17 +92,4 @@ fn parse_signature(input: ParseStream) -> Result<Signature> {
     }
     input.parse::<TokenStream>()?;
     Ok(sig)
-}
-
-/// A block, also inside the invisible group of a `$body:block`.
-fn as_block(token: &TokenTree) -> Option<Group> {
-    let TokenTree::Group(group) = token else { return None };
-    match group.delimiter() {
-        Delimiter::Brace => Some(group.clone()),
-        Delimiter::None => match group.stream().into_iter().collect::<Vec<_>>().as_slice() {
-            [only] => as_block(only),
-            _ => None,
-        },
-        _ => None,
-    }
 }

@@ -1,9 +1,8 @@
 //! What one attempt produces, and what the caller gets.
 
 use super::Function;
-use super::types::{generic_arguments, last_segment, peel, type_arguments};
 use crate::options::Options;
-use crate::tokens::erase_impl_trait;
+use crate::types::{erase_impl_trait, generic_arguments, last_segment, peel, type_arguments};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, ReturnType, Type, TypeParamBound};

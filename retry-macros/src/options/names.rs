@@ -1,20 +1,13 @@
 //! The name of each option, and what to say about a name that is not one.
 
-use super::nearest;
+use crate::suggest::nearest;
 use crate::tokens::name_of;
 use proc_macro2::Ident;
 use syn::{Error, Result};
 
-/// The options that `backoff` replaces.
-pub const SCHEDULE: [&str; 4] = ["base_s", "cap_s", "multiplier", "jitter"];
-
-/// The options that `policy` replaces.
-pub const POLICY: [&str; 7] =
-    ["attempts", "base_s", "cap_s", "multiplier", "jitter", "deadline_s", "max_retry_after_s"];
-
 /// Each option as one would write it, and its names in other libraries.
 #[rustfmt::skip]
-const OPTIONS: [(&str, &str); 25] = [
+const OPTIONS: [(&str, &str); 29] = [
     ("attempts = 3", "max_attempts tries max_tries stop stop_after_attempt"),
     ("base_s = 0.25", "delay delay_s delay_ms min_delay base_delay base_ms initial_delay initial_interval interval wait"),
     ("cap_s = 5", "max_delay max_delay_s max_delay_ms cap_ms max_interval max_backoff max_wait"),
@@ -28,11 +21,15 @@ const OPTIONS: [(&str, &str); 25] = [
     ("when = |error| error.is_timeout()", "if retry retry_if condition predicate should_retry should_handle"),
     ("when_ok = |job| job.is_pending()", "until retry_if_result"),
     ("idempotent = false", ""),
-    ("timeout_s = 2", "timeout_ms attempt_timeout"),
+    ("inherit = false", "detach detached independent isolated nested"),
+    ("timeout_s = 2", "timeout_ms attempt_timeout per_try_timeout"),
+    ("timeout = self.timeout", ""),
     ("budget = BUDGET", ""),
+    ("breaker = PROVIDER", "circuit circuit_breaker circuitbreaker"),
     ("cancel = token", "cancellation_token"),
     ("on_retry = |retry| println!(\"{}\", retry.attempt())", "notify before_sleep"),
     ("or_else = |error| Ok(fallback)", "fallback on_giveup retry_error_callback"),
+    ("name = \"stripe.charge\"", "label id operation operation_name operation_key"),
     ("bind_attempt = attempt", ""),
     ("per_call(key = new_key())", ""),
     ("keep(parameter)", "context"),
@@ -45,10 +42,6 @@ const OPTIONS: [(&str, &str); 25] = [
 /// Names that count retries, where we count calls.
 const RETRY_COUNTS: [&str; 5] =
     ["max_retries", "retries", "max_times", "times", "max_retry_attempts"];
-
-pub fn is_number(name: &str) -> bool {
-    POLICY.contains(&name) || name == "timeout_s"
-}
 
 /// An example of this option, or the error for an unknown one.
 pub fn usage(ident: &Ident) -> Result<&'static str> {

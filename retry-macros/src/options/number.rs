@@ -1,6 +1,7 @@
 //! The form of a numeric option. Its range is the core's to check.
 
-use super::{nearest, peel};
+use crate::expressions::peel;
+use crate::suggest::nearest;
 use crate::tokens::mentions;
 use quote::ToTokens;
 use syn::{Error, Expr, Lit, Result};

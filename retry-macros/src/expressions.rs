@@ -1,0 +1,30 @@
+//! Reading an expression as it is spelled.
+
+use crate::tokens::name_of;
+use syn::{Expr, Path};
+
+/// Looks through parentheses, and through the invisible ones around a `macro_rules!` fragment.
+pub fn peel(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Group(group) => peel(&group.expr),
+        Expr::Paren(paren) => peel(&paren.expr),
+        _ => expr,
+    }
+}
+
+/// The path at the root of `a`, `A::B`, `a.b.c`, `&a.b` or `*a`. Naming such a place does no work.
+pub fn place_root(expr: &Expr) -> Option<&Path> {
+    match peel(expr) {
+        Expr::Path(path) => Some(&path.path),
+        Expr::Field(field) => place_root(&field.base),
+        Expr::Reference(reference) if reference.mutability.is_none() => place_root(&reference.expr),
+        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => place_root(&unary.expr),
+        _ => None,
+    }
+}
+
+/// Whether `expr` is in a `const` or a `static`, going by the capital letter.
+pub fn is_global(expr: &Expr) -> bool {
+    let last = place_root(expr).and_then(|path| path.segments.last());
+    last.is_some_and(|last| name_of(&last.ident).starts_with(char::is_uppercase))
+}
