@@ -23,6 +23,12 @@ fn costs_with_the_default_features() {
 }
 
 #[test]
+fn policies_load_from_json_with_arbitrary_precision() {
+    let (passed, log) = cargo("test -p precise-json");
+    assert!(passed, "{log}");
+}
+
+#[test]
 fn it_retries_without_std() {
     let (passed, log) = cargo("run -p bare");
     assert!(passed, "{log}");

@@ -135,7 +135,7 @@ impl<'de> DeserializeSeed<'de> for Entry {
 }
 
 #[allow(clippy::cast_precision_loss, reason = "every valid count is exact as a float")]
-impl Visitor<'_> for Entry {
+impl<'de> Visitor<'de> for Entry {
     type Value = PolicyBuilder;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -154,6 +154,14 @@ impl Visitor<'_> for Entry {
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_i128<E: de::Error>(self, number: i128) -> Result<Self::Value, E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Self::Value, E> {
         self.visit_f64(number as f64)
     }
 
@@ -193,5 +201,37 @@ impl Visitor<'_> for Entry {
             "deadline_s" | "max_retry_after_s" => Ok(self.builder),
             _ => Err(E::invalid_type(de::Unexpected::Other("no value"), &self)),
         }
+    }
+
+    /// With `arbitrary_precision`, which any crate in the build can turn on, `serde_json` gives a
+    /// number as a map with one entry of text. Any other map, such as `{"ms": 250}`, is a mistake.
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        match map.next_key_seed(IsJsonNumber) {
+            Ok(Some(true)) => map.next_value_seed(self),
+            _ => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
+        }
+    }
+}
+
+/// Whether a key is the one under which `serde_json` puts the text of a number.
+struct IsJsonNumber;
+
+impl<'de> DeserializeSeed<'de> for IsJsonNumber {
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for IsJsonNumber {
+    type Value = bool;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key")
+    }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<bool, E> {
+        Ok(key == "$serde_json::private::Number")
     }
 }
