@@ -1,10 +1,9 @@
 //! The work that every contender retries, and how it is called.
 
-use std::cell::Cell;
 use std::hint::black_box;
 use std::pin::{Pin, pin};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, retry_core::Transient)]
 pub enum SmallError {
@@ -12,7 +11,7 @@ pub enum SmallError {
     Busy,
     #[transient]
     TimedOut,
-    Declined,
+    Rejected,
 }
 
 impl From<retry_core::TimedOut> for SmallError {
@@ -23,42 +22,51 @@ impl From<retry_core::TimedOut> for SmallError {
 
 pub type Outcome = Result<u64, SmallError>;
 
-/// How many more times to fail.
-pub type Script = Cell<u32>;
-
 #[allow(clippy::trivially_copy_pass_by_ref, reason = "the peers call it so")]
 pub fn is_transient(error: &SmallError) -> bool {
-    *error != SmallError::Declined
+    *error != SmallError::Rejected
+}
+
+/// How many more times to fail. It is atomic only because some peers need a request to be `Send`.
+pub struct Script(AtomicU32);
+
+impl Script {
+    pub fn failing(times: u32) -> &'static Self {
+        Box::leak(Box::new(Self(AtomicU32::new(times))))
+    }
+
+    pub fn fail(&self, times: u32) {
+        self.0.store(times, Relaxed);
+    }
+
+    pub fn failures_left(&self) -> u32 {
+        self.0.load(Relaxed)
+    }
 }
 
 #[inline(never)]
 pub fn work(script: &Script) -> Outcome {
-    match script.get().checked_sub(1) {
+    match script.failures_left().checked_sub(1) {
         None => Ok(black_box(7)),
         Some(left) => {
-            script.set(left);
+            script.fail(left);
             Err(black_box(SmallError::Busy))
         }
     }
 }
 
-/// Holds `SIZE` bytes across an `await`, as a request buffer would be held.
-pub async fn work_async<const SIZE: usize>(script: &Script) -> Outcome {
-    if SIZE > 0 {
-        let buffer = [0u8; SIZE];
-        std::future::ready(()).await;
-        black_box(&buffer);
-    }
+#[allow(clippy::unused_async, reason = "it stands for a request whose answer is ready")]
+pub async fn work_async(script: &Script) -> Outcome {
     work(script)
 }
 
-pub fn stub(delay: Duration) {
-    black_box(delay);
+/// What a closure calls. A function under an attribute has these same words as its body.
+pub fn body(script: &Script) -> Outcome {
+    Ok(work(script)? + 1)
 }
 
-pub fn stub_async(delay: Duration) -> std::future::Ready<()> {
-    black_box(delay);
-    std::future::ready(())
+pub async fn body_async(script: &Script) -> Outcome {
+    Ok(work_async(script).await? + 1)
 }
 
 /// Polls from memory, as a task does, so that the optimiser cannot dissolve the future.

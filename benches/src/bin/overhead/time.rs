@@ -1,0 +1,72 @@
+//! Wall time per call, on one thread and on two.
+
+use retry_benches::cases::{Case, limits, with_groups};
+use retry_benches::table;
+use std::sync::Barrier;
+use std::time::Instant;
+
+const ROUNDS: u32 = 101;
+const THREAD_ROUNDS: usize = 15;
+const THREAD_CALLS: u32 = 2_000_000;
+
+fn nanoseconds(case: &mut Case, calls: u32) -> f64 {
+    let start = Instant::now();
+    case.repeat(calls);
+    start.elapsed().as_secs_f64() * 1e9 / f64::from(calls)
+}
+
+pub fn report(filter: &str) -> anyhow::Result<()> {
+    with_groups(filter, |groups| {
+        for mut group in groups {
+            // The cases take turns and keep their best round, so that noise falls on all alike.
+            let mut times = vec![f64::MAX; group.cases.len()];
+            for _ in 0..ROUNDS {
+                for (time, case) in times.iter_mut().zip(&mut group.cases) {
+                    *time = time.min(nanoseconds(case, group.calls));
+                }
+            }
+            table::header(group.title, &["nanoseconds"]);
+            println!("| {} | {:.1} |", group.cases[0].name, times[0]);
+            for (case, time) in group.cases.iter().zip(&times).skip(1) {
+                println!("| {} | {:+.1} |", case.name, time - times[0]);
+            }
+        }
+        Ok(())
+    })
+}
+
+pub fn report_threads() {
+    table::header("shared by threads", &["nanoseconds on one", "on two", "two ÷ one"]);
+    // The bare call shares nothing, so its ratio is what the machine itself does to two threads.
+    threads_row(limits::bare);
+    threads_row(limits::budget);
+    threads_row(limits::recloser());
+    threads_row(limits::failsafe());
+}
+
+/// Prints the time per call on one thread and on two, and gives their ratio.
+fn threads_row(case: impl Fn() -> Case + Sync) -> f64 {
+    let rounds = [(); THREAD_ROUNDS].map(|()| [at_once::<1>(&case), at_once::<2>(&case)]);
+    // The best round of two threads would be one in which they happened not to overlap.
+    let [one, two] = [0, 1].map(|column| {
+        let mut times = rounds.map(|round| round[column]);
+        times.sort_by(f64::total_cmp);
+        times[THREAD_ROUNDS / 2]
+    });
+    println!("| {} | {one:.1} | {two:.1} | {:.2} |", case().name, two / one);
+    two / one
+}
+
+/// The mean time per call of threads that start together.
+fn at_once<const THREADS: usize>(case: &(impl Fn() -> Case + Sync)) -> f64 {
+    let start = Barrier::new(THREADS);
+    let time = || {
+        let mut case = case();
+        start.wait();
+        nanoseconds(&mut case, THREAD_CALLS)
+    };
+    let times = std::thread::scope(|scope| {
+        [(); THREADS].map(|()| scope.spawn(time)).map(|thread| thread.join().unwrap())
+    });
+    times.iter().sum::<f64>() / THREADS as f64
+}

@@ -1,0 +1,51 @@
+//! A success through state that threads share: a healthy breaker, or a budget.
+
+use super::{Case, Group, success};
+use crate::operation::*;
+use failsafe::CircuitBreaker;
+use recloser::Recloser;
+use retry_core::{Budget, retrying};
+use std::sync::Arc;
+
+static BUDGET: Budget = Budget::new(10, 0.1);
+
+/// The peers here do not retry, so our row pays for more than theirs do.
+pub fn breakers() -> Group {
+    let cases = [
+        bare(),
+        Case::new("**attribute** with no breaker", success::attribute),
+        recloser()(),
+        failsafe()(),
+    ];
+    Group::new("healthy breaker", cases)
+}
+
+pub fn bare() -> Case {
+    Case::new("bare", body)
+}
+
+pub fn budget() -> Case {
+    #[retrying(budget = BUDGET)]
+    fn call(script: &Script) -> Outcome {
+        Ok(work(script)? + 1)
+    }
+    Case::new("**attribute** with a full `budget`", call)
+}
+
+/// Gives a case to each thread that asks. They all share one breaker.
+pub fn recloser() -> impl Fn() -> Case + Sync {
+    let breaker = Arc::new(Recloser::default());
+    move || {
+        let breaker = Arc::clone(&breaker);
+        Case::new("recloser", move |s| breaker.call_with(is_transient, || body(s)))
+    }
+}
+
+/// Gives a case to each thread that asks. They all share one breaker.
+pub fn failsafe() -> impl Fn() -> Case + Sync {
+    let breaker = failsafe::Config::new().build();
+    move || {
+        let breaker = breaker.clone();
+        Case::new("failsafe", move |s| breaker.call_with(is_transient, || body(s)))
+    }
+}

@@ -1,0 +1,35 @@
+//! The options that do some work even when the first attempt succeeds.
+
+use super::{Case, Group};
+use crate::operation::*;
+use retry_core::{Budget, Policy, retrying};
+use std::hint::black_box;
+use std::sync::LazyLock;
+
+static BUDGET: Budget = Budget::new(10, 0.1);
+static LOADED: LazyLock<Policy> = LazyLock::new(|| black_box(Policy::DEFAULT));
+
+macro_rules! with {
+    ($name:literal: $($options:tt)*) => {{
+        #[retrying($($options)*)]
+        async fn call(script: &Script) -> Outcome {
+            Ok(work_async(script).await? + 1)
+        }
+        Case::new($name, |script| poll(call(script)))
+    }};
+}
+
+pub fn group() -> Group {
+    let cases = [
+        Case::new("bare", |s| poll(body_async(s))),
+        with!("none":),
+        with!("`policy`, loaded at run time": policy = LOADED),
+        with!("`idempotent = false`": idempotent = false),
+        with!("`budget`": budget = BUDGET),
+        with!("`cancel`": cancel = std::future::pending::<()>()),
+        with!("`timeout_s`": timeout_s = 2),
+        with!("`timeout_s`, `deadline_s` and `budget`":
+            timeout_s = 2, deadline_s = 10, budget = BUDGET),
+    ];
+    Group::new("options, async", cases)
+}
