@@ -8,6 +8,7 @@ mod check;
 mod derive;
 mod expand;
 mod expressions;
+mod fragments;
 mod function;
 mod options;
 mod suggest;
@@ -20,11 +21,11 @@ use proc_macro::TokenStream;
 #[allow(missing_docs, reason = "documented where retry-core re-exports it")]
 #[proc_macro_attribute]
 pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
-    let mut function = match Function::parse(item.clone().into()) {
+    let mut function = match Function::parse(fragments::in_function(item.clone().into())) {
         Ok(function) => function,
         Err(error) => return [error.into_compile_error().into(), item].into_iter().collect(),
     };
-    let (options, parsed) = options::parse(options.into());
+    let (options, parsed) = options::parse(fragments::in_options(options.into()));
     function.add_per_call(&options);
     match parsed.and_then(|()| check::all(&options, &function)) {
         Ok(()) => expand::retrying(&options, &function),

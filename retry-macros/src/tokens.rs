@@ -95,3 +95,13 @@ pub fn as_block(token: &TokenTree) -> Option<Group> {
         _ => None,
     }
 }
+
+/// Whether `self` is among the tokens at any depth, or may be in a format string.
+pub fn may_name_self(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => may_name_self(group.stream()),
+        TokenTree::Ident(word) => word == "self",
+        TokenTree::Literal(literal) => literal.to_string().contains("{self"),
+        TokenTree::Punct(_) => false,
+    })
+}

@@ -6,6 +6,11 @@ use quote::quote;
 use syn::parse::{ParseStream, Parser};
 use syn::{GenericArgument, PathArguments, PathSegment, Type};
 
+pub const NUMBER_TYPES: [&str; 14] = [
+    "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128",
+    "usize",
+];
+
 /// Looks through parentheses, and through the invisible ones around a `macro_rules!` fragment.
 pub fn peel(ty: &Type) -> &Type {
     match ty {

@@ -64,6 +64,15 @@ fn structs_need_bounds_only_on_what_they_ask() {
 }
 
 #[test]
+fn a_step_can_be_marked_as_unsafe_to_repeat() {
+    #[derive(Transient)]
+    #[transient(not_idempotent, throttled)]
+    struct PostFailed;
+
+    assert_eq!(PostFailed.verdict(), Verdict::retry().not_idempotent().throttled());
+}
+
+#[test]
 fn only_a_marked_refusal_is_certain() {
     #[derive(Transient)]
     enum Refusal {

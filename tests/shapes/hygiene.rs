@@ -153,3 +153,38 @@ mod two_parameters_of_one_name {
         assert_eq!(charge(&Flaky::default(), 1000, 0).unwrap(), 1030);
     }
 }
+
+mod fragments_keep_their_grouping {
+    use super::*;
+    struct Order(i32);
+    macro_rules! double {
+        ($($tokens:tt)*) => { 2 * $($tokens)* };
+    }
+    macro_rules! second {
+        ($first:expr, $($tokens:tt)*) => { $first * $($tokens)* };
+    }
+    macro_rules! order {
+        ($sum:expr, $negative:expr, $choice:expr, $kinds:pat, $meta:meta) => {
+            impl Order {
+                #[retrying(attempts = 2 * $sum, base_s = 0.001, per_call(fee = 10 * $sum), on_retry = |_| self.0 += 10 * $sum)]
+                fn total(&mut self, calls: &mut i32, _: String) -> io::Result<(Vec<i32>, &'static str, [u8; 2 * $sum])> {
+                    #[$meta]
+                    let top = 100 * $sum;
+                    *calls += 1;
+                    if *calls < 4 && matches!(*calls, $kinds) {
+                        return Err(io::ErrorKind::TimedOut.into());
+                    }
+                    let chosen = { $choice - self.0 };
+                    let all = vec![top, fee, self.0 * $sum, $negative.pow(2), chosen, double!($sum), second!(self.0, $sum)];
+                    Ok((all, stringify!($sum), [0; 4]))
+                }
+            }
+        };
+    }
+    order!(1 + 1, -3_i32, if true { 61 } else { 0 }, 1..=9, allow(clippy::identity_op));
+    #[test]
+    fn case() {
+        let total = Order(0).total(&mut 0, String::new()).unwrap();
+        assert_eq!(total, (vec![200, 20, 120, 9, 1, 4, 120], "1 + 1", [0; 4]));
+    }
+}

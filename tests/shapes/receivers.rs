@@ -258,3 +258,55 @@ mod text_and_field_names_stay_as_written {
         );
     }
 }
+
+mod only_format_strings_are_edited {
+    use super::*;
+    #[derive(Debug)]
+    struct Routes;
+    impl Routes {
+        #[retrying]
+        fn list(&mut self, owned: String) -> io::Result<Vec<String>> {
+            let routes = vec!["/users/{self:id}", "{self}"];
+            let first = format!(concat!("{}", "!"), "{self:?}");
+            Ok(vec![
+                routes.into_boxed_slice().concat(),
+                first,
+                format!("{self:?} {}", "{self}"),
+                owned,
+            ])
+        }
+    }
+    #[test]
+    fn case() {
+        assert_eq!(
+            Routes.list("a".into()).unwrap(),
+            ["/users/{self:id}{self}", "{self:?}!", "Routes {self}", "a"]
+        );
+    }
+}
+
+mod slog_takes_its_logger_from_self {
+    use super::*;
+    use slog::info;
+    #[derive(Debug)]
+    struct Client {
+        flaky: Flaky,
+        log: slog::Logger,
+        audit: slog::Logger,
+    }
+    impl Client {
+        #[retrying(base_s = 0.001)]
+        fn call(&mut self, note: String) -> io::Result<u32> {
+            info!(self.log, "calling {self:?}"; "note" => note, "calls" => self.flaky.0.load(SeqCst));
+            slog::warn!(self.audit, "calling {:?}", self.flaky);
+            info!(&self.audit, "called");
+            self.flaky.hit()
+        }
+    }
+    #[test]
+    fn case() {
+        let log = slog::Logger::root(slog::Discard, slog::o!());
+        let mut client = Client { flaky: Flaky::default(), audit: log.clone(), log };
+        assert_eq!(client.call("a".into()).unwrap(), 3);
+    }
+}

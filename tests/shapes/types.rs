@@ -231,3 +231,28 @@ mod options_keep_the_future_send {
         );
     }
 }
+
+mod arithmetic_that_loses_nothing {
+    use super::*;
+    use std::time::Duration;
+    const DELAY_MS: u32 = 250;
+    const TRIES: u32 = 7;
+    enum Tier {
+        Gold = 3,
+    }
+    #[retrying(attempts = TRIES / 2, base_s = DELAY_MS as f32 / 1000.0, multiplier = 6 / 2, jitter = none, sleep = |wait| waits.push(wait))]
+    fn call(waits: &mut Vec<Duration>) -> io::Result<()> {
+        Err(io::ErrorKind::TimedOut.into())
+    }
+    #[retrying(attempts = Tier::Gold as u32, base_s = 1.0 / 1000.0)]
+    fn by_tier(flaky: &Flaky) -> io::Result<u32> {
+        flaky.hit()
+    }
+    #[test]
+    fn case() {
+        let mut waits = vec![];
+        call(&mut waits).unwrap_err();
+        assert_eq!(waits, [250, 750].map(Duration::from_millis));
+        assert_eq!(by_tier(&Flaky::default()).unwrap(), 3);
+    }
+}

@@ -259,3 +259,29 @@ mod futures_without_move_or_from_a_macro {
         assert_eq!(spawn(generated(Flaky::default())).unwrap(), 3);
     }
 }
+
+mod a_finished_result_can_be_returned_early {
+    use super::*;
+    use std::pin::Pin;
+    #[retrying(base_s = 0.001)]
+    fn call(flaky: Flaky, cents: u32) -> Pin<Box<dyn Future<Output = io::Result<u32>> + Send>> {
+        let is_small = |cents: u32| {
+            if cents == 0 {
+                return false;
+            }
+            cents < 50
+        };
+        if is_small(cents) {
+            return Box::pin(async { Err(io::ErrorKind::InvalidInput.into()) });
+        }
+        if cents == 0 {
+            return Box::pin(std::future::ready(Ok(0)));
+        }
+        Box::pin(async move { flaky.hit_later().await })
+    }
+    #[test]
+    fn case() {
+        let results = [1, 0, 50].map(|cents| run(call(Flaky::default(), cents)).ok());
+        assert_eq!(results, [None, Some(0), Some(3)]);
+    }
+}

@@ -37,4 +37,12 @@ trait Gateway {
     fn charge(&self) -> io::Result<()>; //~ has no body
 }
 
+#[retrying]
+fn returned_call(cached: bool) -> std::pin::Pin<Box<dyn Future<Output = io::Result<()>>>> {
+    if cached {
+        return Box::pin(opaque_future()); //~ would not be retried
+    }
+    Box::pin(async { opaque_future().await })
+}
+
 fn main() {}

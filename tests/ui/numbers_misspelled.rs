@@ -33,4 +33,22 @@ fn no_deadline() -> io::Result<()> { Ok(()) }
 #[retrying(attempts = tries)] //~ build a `Policy`
 fn parameter(tries: u32) -> io::Result<()> { Ok(()) }
 
+#[retrying(deadline_s = 1m30)] //~ plain number of seconds
+fn minutes_and_seconds() -> io::Result<()> { Ok(()) }
+
+#[retrying(deadline_s = 2^5)] //~ not a power
+fn power() -> io::Result<()> { Ok(()) }
+
+#[retrying(timeout_s = std::time::Duration::from_secs(5))] //~ write `timeout = ..`
+async fn duration_as_seconds() -> io::Result<()> { Ok(()) }
+
+#[retrying(timeout = 2)] //~ write `timeout_s = 2`
+async fn seconds_as_duration() -> io::Result<()> { Ok(()) }
+
+#[retrying(timeout = "250ms")] //~ write `timeout_s = 0.25`
+async fn text_as_duration() -> io::Result<()> { Ok(()) }
+
+#[retrying(name = label)] //~ `name` must be a constant
+fn name_of_one_call(label: &'static str) -> io::Result<()> { Ok(()) }
+
 fn main() {}

@@ -67,4 +67,22 @@ const POLICY: retry_core::Policy = retry_core::Policy::builder().attempts(0).bui
 
 static BUDGET: retry_core::Budget = retry_core::Budget::new(0, 0.1); //~ a budget holds from 1
 
+const DELAY_MS: u64 = 1500;
+const LONG: u32 = 300;
+
+#[retrying(jitter = 1 / 2)] //~ an integer division or a cast
+fn half() -> io::Result<()> { Ok(()) }
+
+#[retrying(base_s = 1.0 + (DELAY_MS / 1000) as f64)] //~ an integer division or a cast
+fn milliseconds() -> io::Result<()> { Ok(()) }
+
+#[retrying(multiplier = { 3 / 2 })] //~ an integer division or a cast
+fn in_a_block() -> io::Result<()> { Ok(()) }
+
+#[retrying(deadline_s = 2.5 as u64)] //~ an integer division or a cast
+fn truncated() -> io::Result<()> { Ok(()) }
+
+#[retrying(attempts = LONG as u8)] //~ an integer division or a cast
+fn wrapped() -> io::Result<()> { Ok(()) }
+
 fn main() {}

@@ -59,4 +59,10 @@ async fn a_mistake_adds_no_errors_in_the_body() -> Result<usize, retry_core::Ret
     std::fs::read(&key).map(|bytes| bytes.len() + attempt.number() as usize)
 }
 
+#[retrying(timeout = limit, timeout_s = 1)] //~ conflicts with `timeout`
+async fn two_timeouts(limit: std::time::Duration) -> io::Result<()> { Ok(()) }
+
+#[retrying(circuit_breaker = PROVIDER)] //~ here it is `breaker`
+fn circuit_breaker() -> io::Result<()> { Ok(()) }
+
 fn main() {}

@@ -52,4 +52,22 @@ fn duration_as_backoff() -> io::Result<()> { Ok(()) }
 #[retrying(policy = retry_core::Policy::builder())] //~ E0308
 fn builder_as_policy() -> io::Result<()> { Ok(()) }
 
+#[retrying(timeout = limit)] //~ cannot interrupt a sync function
+fn sync_duration(limit: std::time::Duration) -> io::Result<()> { Ok(()) }
+
+#[retrying(breaker = retry_core::Breaker::new())] //~ new on every call
+fn inline_breaker() -> io::Result<()> { Ok(()) }
+
+#[retrying(breaker = true)] //~ takes a `Breaker`
+fn flag_as_breaker() -> io::Result<()> { Ok(()) }
+
+#[retrying(when = async |_| true)] //~ nothing would await
+async fn async_condition() -> io::Result<()> { Ok(()) }
+
+#[retrying(on_retry = move |_| cents += 30)] //~ its own copy of `cents`
+fn moved_fee(mut cents: u64) -> io::Result<u64> { cents += 1; Ok(cents) }
+
+#[retrying(when = retry_core::condition::transient().and(move |_| { left -= 1; left > 0 }))] //~ its own copy of `left`
+fn moved_count(mut left: u32) -> io::Result<()> { left += 1; Ok(()) }
+
 fn main() {}

@@ -1,20 +1,20 @@
 //! The mistakes that can be seen in the tokens. Types and numbers are the compiler's to check.
 
 mod arguments;
+mod early_return;
 mod options;
 
 use crate::function::{Function, Output};
 use crate::options::Options;
-use crate::tokens::{flatten, has_word, is_punct};
+use crate::tokens::flatten;
 use crate::types::{last_segment, peel};
-use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Error, Result, ReturnType, Type};
 
 pub fn all(options: &Options, function: &Function) -> Result<()> {
     let output = Output::of(function, options);
     returns_result(function, &output)?;
-    early_future(function.site.prelude.clone())?;
+    early_return::check(function.site.prelude.clone())?;
     options::check(options, function)?;
     arguments::check(options, function, &output)
 }
@@ -47,24 +47,4 @@ fn returns_result(function: &Function, output: &Output) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::new_spanned(declared, message))
-}
-
-/// Only the future at the end is retried. One returned before it would fail without a retry.
-fn early_future(statements: TokenStream) -> Result<()> {
-    let tokens: Vec<_> = statements.into_iter().collect();
-    for (index, token) in tokens.iter().enumerate() {
-        match token {
-            TokenTree::Group(group) => early_future(group.stream())?,
-            TokenTree::Ident(word) if word == "return" => {
-                let value = tokens[index..].iter().take_while(|token| !is_punct(Some(token), ';'));
-                let value: TokenStream = value.cloned().collect();
-                if has_word(value.clone(), "async") && has_word(value, "await") {
-                    let message = "this future would not be retried: move this branch into the `async` block at the end";
-                    return Err(Error::new(word.span(), message));
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Options that contradict each other or the function.
 
-use crate::function::Function;
-use crate::options::{Given, Number, Options};
+use crate::function::{Function, Kind};
+use crate::options::{Given, Number, Options, seconds_advice};
 use crate::suggest::nearest;
-use crate::tokens::{flatten, is_ident, mentions, name_of, starts_path};
+use crate::tokens::{flatten, is_ident, mentions, name_of};
 use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::{Error, Expr, Result};
@@ -13,29 +13,68 @@ pub fn check(options: &Options, function: &Function) -> Result<()> {
     constants(options, function)?;
     names(options, function)?;
     hooks(options, function)?;
-    options.budget.as_ref().map_or(Ok(()), |given| budget(&given.value))?;
-    match &options.timeout_s {
-        Some(Given { name, .. }) if !function.site.is_async => {
-            let message = "`timeout_s` cannot interrupt a sync function: make it `async`, or set the timeout on the client or socket that it uses";
-            Err(Error::new(name.span(), message))
-        }
-        _ => Ok(()),
-    }
+    move_closures(options, function)?;
+    shared(options.budget.as_ref(), "Budget", "BUDGET", "10, 0.1")?;
+    shared(options.breaker.as_ref(), "Breaker", "PROVIDER", "")?;
+    timeouts(options, function)
 }
 
-fn budget(value: &Expr) -> Result<()> {
+/// A budget or a breaker works only if many calls share it.
+fn shared(given: Option<&Given>, ty: &str, example: &str, arguments: &str) -> Result<()> {
+    let Some(Given { name, value }) = given else { return Ok(()) };
     let tokens = flatten(value.to_token_stream());
-    let constructs = (0..tokens.len())
-        .any(|at| is_ident(tokens.get(at), "Budget") && starts_path(&tokens[at..]));
+    let constructs = tokens.windows(4).any(|path| {
+        is_ident(path.first(), ty)
+            && (is_ident(path.last(), "new") || is_ident(path.last(), "default"))
+    });
     let mistake = match value {
-        Expr::Lit(_) => "`budget` takes a `Budget` that many calls share",
+        Expr::Lit(_) => format!("`{name}` takes a `{ty}` that many calls share"),
         Expr::MethodCall(call) if call.method == "get_or_init" => return Ok(()),
-        _ if constructs => "this budget would be new on every call, so it would limit nothing",
+        _ if constructs => {
+            format!("this {name} would be new on every call, so it would limit nothing")
+        }
         _ => return Ok(()),
     };
-    let advice =
-        "declare `static BUDGET: Budget = Budget::new(10, 0.1);` and write `budget = BUDGET`";
+    let advice = format!(
+        "declare `static {example}: {ty} = {ty}::new({arguments});` and write `{name} = {example}`"
+    );
     Err(Error::new_spanned(value, format!("{mistake}: {advice}")))
+}
+
+fn timeouts(options: &Options, function: &Function) -> Result<()> {
+    let seconds = options.timeout_s.as_ref().map(|given| &given.name);
+    let name = seconds.or(options.timeout.as_ref().map(|given| &given.name));
+    if let Some(name) = name.filter(|_| !function.site.is_async) {
+        let message = format!(
+            "`{name}` cannot interrupt a sync function: make it `async`, or set the timeout on the client or socket that it uses"
+        );
+        return Err(Error::new(name.span(), message));
+    }
+    let Some(Given { value: Expr::Lit(literal), .. }) = &options.timeout else { return Ok(()) };
+    let advice =
+        seconds_advice("timeout_s", literal.to_token_stream().to_string().trim_matches('"'));
+    Err(Error::new_spanned(literal, format!("`timeout` takes a `Duration`, and {advice}")))
+}
+
+/// A closure in an option is made anew at each use, so it has to borrow. That differs from `move`
+/// only for a variable that can change.
+fn move_closures(options: &Options, function: &Function) -> Result<()> {
+    for Given { name: option, value } in &options.with_move {
+        let names = mentions(value.to_token_stream());
+        let changing = function.bindings.iter().filter(|binding| {
+            binding.mutability.is_some()
+                || (matches!(binding.kind, Kind::Owned) && options.keep.contains(&binding.name))
+        });
+        if let Some(name) =
+            changing.map(|binding| name_of(&binding.name)).find(|name| names.contains(name))
+        {
+            let message = format!(
+                "`{option}` cannot have its own copy of `{name}`: remove `move` to use the function's `{name}`, or make the closure once with `per_call(hook = move |..| ..)` and write `{option} = hook`"
+            );
+            return Err(Error::new_spanned(value, message));
+        }
+    }
+    Ok(())
 }
 
 fn conflicts(options: &Options) -> Result<()> {
@@ -78,11 +117,7 @@ fn conflicts(options: &Options) -> Result<()> {
 fn constants(options: &Options, function: &Function) -> Result<()> {
     for Given { name: option, value: number } in options.numbers() {
         let Number::Constant(value) = number else { continue };
-        if let Expr::Lit(_) = value {
-            continue;
-        }
-        let names = mentions(value.to_token_stream());
-        if function.bindings.iter().any(|binding| names.contains(&name_of(&binding.name))) {
+        if function.is_named_in(value) {
             let advice = if option == "timeout_s" {
                 "for one chosen at run time, write `timeout = duration`"
             } else {
@@ -94,7 +129,13 @@ fn constants(options: &Options, function: &Function) -> Result<()> {
             ));
         }
     }
-    Ok(())
+    match &options.name {
+        Some(Given { value, .. }) if function.is_named_in(value) => Err(Error::new_spanned(
+            value,
+            "`name` must be a constant, as in `name = \"stripe.charge\"`: for details of one call, use a span or `on_retry`",
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// The names in `keep` must exist, and those in `per_call` and `bind_attempt` must be new.
@@ -145,13 +186,16 @@ fn hooks(options: &Options, function: &Function) -> Result<()> {
             ));
         }
         let is_async = closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_));
-        let is_awaited = function.site.is_async && (option == "sleep" || option == "on_retry");
-        if is_async && !is_awaited {
+        let can_wait = option == "sleep" || option == "on_retry";
+        if is_async && !(can_wait && function.site.is_async) {
+            let advice = if can_wait {
+                "remove `async` here, or make the function `async`"
+            } else {
+                "remove `async`, and do async work in the body or in `on_retry`"
+            };
             return Err(Error::new_spanned(
                 closure,
-                format!(
-                    "nothing would await this `{option}`: remove `async`, and spawn a task for any async work"
-                ),
+                format!("nothing would await this `{option}`: {advice}"),
             ));
         }
     }

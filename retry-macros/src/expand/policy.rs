@@ -8,7 +8,7 @@ use crate::tokens::{at, flatten, name_of, starts_path};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprLit, Lit, LitFloat};
+use syn::{BinOp, Expr, ExprBinary, ExprBlock, ExprCast, ExprConst, ExprLit, Lit, LitFloat, Stmt};
 
 pub struct Policy {
     /// Items for the top of the function.
@@ -50,20 +50,18 @@ impl Policy {
                 code!(&#name)
             }
         };
-        let timeout = options.timeout_s.as_ref().and_then(|given| as_float(&given.value)).map(
-            |(seconds, span)| {
-                let timeout = constant(
-                    "__TIMEOUT",
-                    code!(__retry::Duration),
-                    code_at!(span=> __retry::timeout(#seconds, &#numbers)),
-                );
-                if options.policy.is_some() {
-                    code!(__retry::within_deadline(#timeout, #reference))
-                } else {
-                    timeout
-                }
-            },
-        );
+        let timeout = options.timeout_s.as_ref().and_then(as_float).map(|(seconds, span)| {
+            let timeout = constant(
+                "__TIMEOUT",
+                code!(__retry::Duration),
+                code_at!(span=> __retry::timeout(#seconds, &#numbers)),
+            );
+            if options.policy.is_some() {
+                code!(__retry::within_deadline(#timeout, #reference))
+            } else {
+                timeout
+            }
+        });
         Self { constants, reference, timeout }
     }
 }
@@ -73,9 +71,9 @@ fn build(options: &Options) -> Option<TokenStream> {
     let mut numbers = options.policy_numbers().peekable();
     numbers.peek()?;
     let mut builder = code!(__retry::Policy::builder());
-    for Given { name, value: number } in numbers {
+    for given @ Given { name, value: number } in numbers {
         let method = Ident::new(&name_of(name), Span::mixed_site());
-        builder = match (number, as_float(number)) {
+        builder = match (number, as_float(given)) {
             (Number::Word("unlimited"), _) => code!(#builder.unlimited_attempts()),
             (Number::Word(word), _) => {
                 let variant =
@@ -93,24 +91,54 @@ fn build(options: &Options) -> Option<TokenStream> {
         };
     }
     // All that is left to fail is `base_s <= cap_s`.
-    let blamed =
-        options.base_s.iter().chain(&options.cap_s).find_map(|given| as_float(&given.value));
+    let blamed = options.base_s.iter().chain(&options.cap_s).find_map(as_float);
     Some(
         code_at!(blamed.map_or_else(Span::call_site, |(_, span)| span)=> __retry::PolicyBuilder::build_const(#builder)),
     )
 }
 
-fn as_float(number: &Number) -> Option<(TokenStream, Span)> {
-    let Number::Constant(value) = number else { return None };
-    let span = value.span();
-    let float = match peel(value) {
+/// The number as an `f64`. The core refuses it if its arithmetic or a cast has lost something.
+fn as_float(Given { name, value }: &Given<Number>) -> Option<(TokenStream, Span)> {
+    let Number::Constant(value) = value else { return None };
+    let (span, written) = (value.span(), cast(value));
+    Some(match unrounded(value, name == "attempts") {
+        Some(meant) => (code_at!(span=> __retry::exact(#written, #meant)), span),
+        None => (written, span),
+    })
+}
+
+fn cast(value: &Expr) -> TokenStream {
+    match peel(value) {
         // As an `i32` it could overflow.
         Expr::Lit(ExprLit { lit: Lit::Int(int), .. }) => {
-            LitFloat::new(&format!("{}f64", int.base10_digits()), at(span)).into_token_stream()
+            LitFloat::new(&format!("{}f64", int.base10_digits()), at(value.span()))
+                .into_token_stream()
         }
-        _ => code_at!(span=> (#value) as f64),
-    };
-    Some((float, span))
+        _ => code_at!(value.span()=> (#value) as f64),
+    }
+}
+
+/// The same arithmetic in `f64` and without casts, if it has any. Half of 5 attempts is 2, so the
+/// division of a count is left as it is.
+fn unrounded(value: &Expr, is_count: bool) -> Option<TokenStream> {
+    let operand = |operand: &Expr| unrounded(operand, is_count).unwrap_or_else(|| cast(operand));
+    match peel(value) {
+        Expr::Binary(ExprBinary { left, op, right, .. })
+            if !is_count
+                && matches!(op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)) =>
+        {
+            let (left, right) = (operand(left), operand(right));
+            Some(code!((#left) #op (#right)))
+        }
+        // A count may come from an enum, which casts only to an integer.
+        Expr::Cast(ExprCast { expr, .. }) if is_count => Some(code!((#expr) as i128 as f64)),
+        Expr::Cast(ExprCast { expr, .. }) => Some(operand(expr)),
+        Expr::Block(ExprBlock { block, .. }) | Expr::Const(ExprConst { block, .. }) => {
+            let [Stmt::Expr(only, None)] = &block.stmts[..] else { return None };
+            unrounded(only, is_count)
+        }
+        _ => None,
+    }
 }
 
 /// The generics of an `impl` are out of a method's sight, so this goes by how they are named.

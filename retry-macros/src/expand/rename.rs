@@ -1,21 +1,15 @@
 //! Renames `self`, which cannot be rebound for each attempt under its own name.
+//!
+//! The arguments of a few macros are read by the macro's name. The old `self` has been moved by
+//! then, so a use of it that is missed here is a compile error.
 
-use crate::tokens::{SELF, is_block, is_ident, is_punct, regroup, starts_path};
+use crate::tokens::{SELF, is_block, is_ident, is_punct, may_name_self, regroup, starts_path};
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
-use quote::quote;
-
-/// Macros whose first string argument is a format string. So it is for those in [`EVENTS`].
-const FORMATTING: &str = "format format_args print println eprint eprintln write writeln panic unreachable todo \
-                          unimplemented assert debug_assert assert_eq assert_ne debug_assert_eq debug_assert_ne \
-                          anyhow eyre bail ensure log";
-
-/// tracing's macros, where an argument `self.id` is also the name of a field.
-const EVENTS: &str =
-    "trace debug info warn error event span trace_span debug_span info_span warn_span error_span";
+use quote::{ToTokens, quote};
 
 /// Renames the receiver to [`SELF`], leaving nested functions, imports and `self::` paths alone.
-pub fn rename_self(tokens: TokenStream) -> TokenStream {
-    let mut tokens: Vec<_> = tokens.into_iter().collect();
+pub fn rename_self(stream: TokenStream) -> TokenStream {
+    let mut tokens: Vec<_> = stream.into_iter().collect();
     let mut index = 0;
     while index < tokens.len() {
         let rest = &tokens[index..];
@@ -32,11 +26,14 @@ pub fn rename_self(tokens: TokenStream) -> TokenStream {
             TokenTree::Ident(word) if word == "self" && !starts_path(rest) => {
                 tokens[index] = Ident::new(SELF, word.span()).into();
             }
-            TokenTree::Group(_) if is_ident(before(1), "pub") => {}
-            TokenTree::Group(group) => {
+            // Any other group is handed back whole, so that its `macro_rules!` fragments stay intact.
+            TokenTree::Group(group)
+                if !is_ident(before(1), "pub") && may_name_self(group.stream()) =>
+            {
                 let inside = match before(2) {
                     Some(TokenTree::Ident(name)) if is_punct(before(1), '!') => {
-                        rename_in_macro(name, group.stream())
+                        let krate = before(5).filter(|_| is_punct(before(3), ':'));
+                        rename_in_macro(krate, &name.to_string(), group.stream())
                     }
                     _ => rename_self(group.stream()),
                 };
@@ -49,63 +46,105 @@ pub fn rename_self(tokens: TokenStream) -> TokenStream {
     tokens.into_iter().collect()
 }
 
-/// Renames the uses of `self` in a macro's arguments, and leaves their text as it was.
-fn rename_in_macro(name: &Ident, arguments: TokenStream) -> TokenStream {
-    let name = name.to_string();
-    let is_in = |names: &str| names.split(' ').any(|known| known == name);
-    if name == "stringify" {
-        return arguments;
-    }
-    let compared = if name.ends_with("_eq") || name.ends_with("_ne") { 2 } else { 0 };
-    let (mut renamed, mut past_format) = (TokenStream::new(), false);
+/// Where a macro takes its format string.
+enum Format {
+    Argument(usize),
+    /// After any fields, or after a logger or a level.
+    FirstString,
+    /// tracing's spans have fields and a name, but no format string.
+    FieldsOnly,
+}
+
+fn format_of(name: &str) -> Option<Format> {
+    Some(match name {
+        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "panic"
+        | "unreachable" | "todo" | "unimplemented" | "anyhow" | "eyre" | "bail" => {
+            Format::Argument(0)
+        }
+        "write" | "writeln" | "assert" | "debug_assert" | "ensure" => Format::Argument(1),
+        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => Format::Argument(2),
+        "trace" | "debug" | "info" | "warn" | "error" | "crit" | "event" | "log" => {
+            Format::FirstString
+        }
+        "span" | "trace_span" | "debug_span" | "info_span" | "warn_span" | "error_span" => {
+            Format::FieldsOnly
+        }
+        _ => return None,
+    })
+}
+
+fn rename_in_macro(krate: Option<&TokenTree>, name: &str, arguments: TokenStream) -> TokenStream {
+    let format = match format_of(name) {
+        Some(format) => format,
+        None if name == "stringify" => return arguments,
+        None => return rename_self(arguments),
+    };
+    let separates = |token: Option<&_>| is_punct(token, ',') || is_punct(token, ';');
     let arguments: Vec<_> = arguments.into_iter().collect();
-    for (index, argument) in
-        arguments.split_inclusive(|token| is_punct(Some(token), ',')).enumerate()
-    {
-        let (argument, comma) =
-            argument.split_at(argument.len() - usize::from(is_punct(argument.last(), ',')));
-        let plain = || rename_self(argument.iter().cloned().collect());
-        renamed.extend(match argument {
-            [TokenTree::Literal(literal)]
-                if !past_format
-                    && index >= compared
-                    && literal.to_string().ends_with(['"', '#']) =>
-            {
-                past_format = !name.ends_with("span");
-                let literal = rename_in_format(literal, is_in(FORMATTING) || is_in(EVENTS));
-                quote!(#literal)
+    let (mut renamed, mut in_fields) = (TokenStream::new(), !matches!(format, Format::Argument(_)));
+    for (index, argument) in arguments.split_inclusive(|token| separates(Some(token))).enumerate() {
+        let (argument, separator) =
+            argument.split_at(argument.len() - usize::from(separates(argument.last())));
+        let is_format = match format {
+            Format::Argument(position) => index == position,
+            // A call such as `concat!(..)` can stand for the string.
+            Format::FirstString => {
+                in_fields && (as_string(argument).is_some() || is_punct(argument.get(1), '!'))
             }
-            _ if !past_format && is_in(EVENTS) => event_field(argument).unwrap_or_else(plain),
-            _ => plain(),
-        });
-        renamed.extend(comma.iter().cloned());
+            Format::FieldsOnly => false,
+        };
+        in_fields &= !is_format;
+        let special = if is_format {
+            rename_in_format(argument)
+        } else if in_fields && index == 0 && is_logger(krate, argument) {
+            let logger = rename_self(argument.iter().cloned().collect());
+            Some(code!((#logger)))
+        } else if in_fields {
+            rename_in_field(argument)
+        } else {
+            None
+        };
+        renamed.extend(special.unwrap_or_else(|| rename_self(argument.iter().cloned().collect())));
+        renamed.extend(separator.iter().cloned());
     }
     renamed
 }
 
-/// For an unknown macro `{self}` may be plain text, so only the likes of `{self:?}` are renamed.
-fn rename_in_format(literal: &Literal, is_format: bool) -> Literal {
-    let Ok(string) = syn::parse2::<syn::LitStr>(quote!(#literal)) else { return literal.clone() };
+fn as_string(argument: &[TokenTree]) -> Option<syn::LitStr> {
+    let [only] = argument else { return None };
+    syn::parse2(only.to_token_stream()).ok()
+}
+
+fn rename_in_format(argument: &[TokenTree]) -> Option<TokenStream> {
+    let string = as_string(argument)?;
     let rename = |part: &str| {
-        let part = part.replace("{self:", &format!("{{{SELF}:"));
-        if is_format { part.replace("{self}", &format!("{{{SELF}}}")) } else { part }
+        part.replace("{self:", &format!("{{{SELF}:")).replace("{self}", &format!("{{{SELF}}}"))
     };
     let text = string.value().split("{{").map(rename).collect::<Vec<_>>().join("{{");
-    if text == string.value() {
-        return literal.clone();
-    }
     let mut renamed = Literal::string(&text);
-    renamed.set_span(literal.span());
-    renamed
+    renamed.set_span(string.span());
+    (text != string.value()).then(|| renamed.into_token_stream())
 }
 
-/// `?self.id` becomes `self.id = ?__self.id`, and `self.id = value` keeps its name.
-fn event_field(argument: &[TokenTree]) -> Option<TokenStream> {
+/// In `info!(self.x, ..)` slog sees its logger and tracing sees a field. Without the name of the
+/// crate this goes by the name of the field. Neither macro accepts what is written for the other.
+fn is_logger(krate: Option<&TokenTree>, argument: &[TokenTree]) -> bool {
+    if !is_ident(argument.first(), "self") || !argument.iter().all(is_in_field_name) {
+        return false;
+    }
+    let is_named_so = argument.last().is_some_and(|last| {
+        let name = last.to_string();
+        name.ends_with("log") || name.ends_with("logger")
+    });
+    is_ident(krate, "slog") || (is_named_so && !is_ident(krate, "tracing"))
+}
+
+/// tracing takes the name of a field from its value: `?self.id` becomes `self.id = ?__self.id`.
+fn rename_in_field(argument: &[TokenTree]) -> Option<TokenStream> {
     let has_sigil = is_punct(argument.first(), '?') || is_punct(argument.first(), '%');
     let field = &argument[usize::from(has_sigil)..];
-    let in_name =
-        |token: &&TokenTree| matches!(token, TokenTree::Ident(_)) || is_punct(Some(token), '.');
-    let (name, rest) = field.split_at(field.iter().take_while(in_name).count());
+    let (name, rest) =
+        field.split_at(field.iter().take_while(|token| is_in_field_name(token)).count());
     let value = match rest {
         _ if !is_ident(name.first(), "self") => return None,
         [] => argument,
@@ -114,4 +153,8 @@ fn event_field(argument: &[TokenTree]) -> Option<TokenStream> {
     };
     let value = rename_self(value.iter().cloned().collect());
     Some(quote!(#(#name)* = #value))
+}
+
+fn is_in_field_name(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Ident(_)) || is_punct(Some(token), '.')
 }

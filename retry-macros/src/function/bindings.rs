@@ -2,18 +2,13 @@
 
 use super::site::{Site, Wrapper};
 use crate::tokens::{SELF, name_of};
-use crate::types::{last_segment, peel, type_arguments};
+use crate::types::{NUMBER_TYPES, last_segment, peel, type_arguments};
 use proc_macro2::Ident;
 use syn::parse::Parser;
 use syn::{
     Attribute, Block, Expr, FnArg, Local, Pat, Receiver, ReceiverKind, Signature, Stmt, Token,
     Type, parse_quote,
 };
-
-const PRIMITIVES: [&str; 16] = [
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
-    "u64", "u128", "usize",
-];
 
 pub struct Binding {
     pub name: Ident,
@@ -221,8 +216,8 @@ fn kind_of(ty: &Type) -> Kind {
                 ("Option", Some(Kind::Lent(Loan::Plain, pointee))) => {
                     Kind::Lent(Loan::Optional, pointee)
                 }
-                ("Option", Some(Kind::Copy)) => Kind::Copy,
-                (name, None) if PRIMITIVES.contains(&name) => Kind::Copy,
+                ("Option", Some(Kind::Copy)) | ("bool" | "char", None) => Kind::Copy,
+                (name, None) if NUMBER_TYPES.contains(&name) => Kind::Copy,
                 _ => Kind::Owned,
             }
         }

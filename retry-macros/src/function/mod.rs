@@ -15,7 +15,7 @@ use quote::{ToTokens, quote};
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, Result, Signature, Token, Visibility};
+use syn::{Attribute, Error, Expr, Result, Signature, Token, Visibility};
 
 pub struct Function {
     /// Everything before the body, as it was written.
@@ -54,6 +54,13 @@ impl Function {
     pub fn uses(&self, binding: &Binding) -> bool {
         let names = self.mentions.get_or_init(|| mentions(self.site.block.stream()));
         names.contains(&name_of(&binding.name)) || (binding.name == "self" && names.contains(SELF))
+    }
+
+    /// Whether `value` uses one of the bindings, and so is known only at run time.
+    pub fn is_named_in(&self, value: &Expr) -> bool {
+        let names = mentions(value.to_token_stream());
+        !matches!(value, Expr::Lit(_))
+            && self.bindings.iter().any(|binding| names.contains(&name_of(&binding.name)))
     }
 
     /// The function with other statements in its body.

@@ -5,7 +5,7 @@ mod number;
 mod parse;
 mod pattern;
 
-pub use number::Number;
+pub use number::{Number, seconds_advice};
 pub use parse::parse;
 
 use proc_macro2::{Ident, TokenStream};
@@ -49,6 +49,8 @@ pub struct Options {
     pub clock: Option<Given>,
     pub rng: Option<Given>,
     pub krate: Option<Path>,
+    /// The options that hold a `move` closure, as they were written.
+    pub with_move: Vec<Given>,
 }
 
 impl Options {

@@ -3,8 +3,9 @@
 use crate::expressions::peel;
 use crate::suggest::nearest;
 use crate::tokens::mentions;
+use crate::types::NUMBER_TYPES;
 use quote::ToTokens;
-use syn::{Error, Expr, Lit, Result};
+use syn::{BinOp, Error, Expr, Lit, Result};
 
 const JITTERS: [&str; 4] = ["full", "equal", "decorrelated", "none"];
 
@@ -48,7 +49,16 @@ impl Number {
                 _ => Ok(Self::Constant(value)),
             },
             Expr::Call(call) if mentions(call.func.to_token_stream()).contains("Duration") => {
+                if option == "timeout_s" {
+                    let message = "`timeout_s` is a plain number of seconds: for a `Duration`, write `timeout = ..`";
+                    return Err(Error::new_spanned(value, message));
+                }
                 refuse("")
+            }
+            Expr::Binary(binary) if matches!(binary.op, BinOp::BitXor(_)) => {
+                let message =
+                    "`^` is not a power in Rust: write the number out, or use `2_u32.pow(5)`";
+                Err(Error::new_spanned(&value, message))
             }
             _ => Ok(Self::Constant(value)),
         }
@@ -56,7 +66,7 @@ impl Number {
 }
 
 fn is_number_suffix(suffix: &str) -> bool {
-    suffix.is_empty() || suffix.ends_with("size") || suffix.ends_with(|c: char| c.is_ascii_digit())
+    suffix.is_empty() || NUMBER_TYPES.contains(&suffix)
 }
 
 fn ends_in_constant(path: &str) -> bool {
@@ -65,20 +75,10 @@ fn ends_in_constant(path: &str) -> bool {
 
 /// What to type instead of `text`.
 fn advice(option: &str, text: &str, words: &[&str]) -> String {
-    let (digits, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let number = digits.trim().parse::<f64>().ok();
     if option.ends_with("_s") {
-        let seconds = match unit {
-            "ms" => number.map(|number| number / 1000.0),
-            "m" | "min" => number.map(|number| number * 60.0),
-            "" | "s" => number,
-            _ => None,
-        };
-        let example = seconds.map_or(format!("such as `{option} = 0.25` for 250 ms"), |seconds| {
-            format!("write `{option} = {seconds}`")
-        });
-        return format!("`{option}` is a plain number of seconds: {example}");
+        return seconds_advice(option, text);
     }
+    let (number, _) = split_unit(text);
     match (nearest(text, words.iter().copied()), option) {
         (Some(word), _) => format!("`{option}` does not take this: write `{option} = {word}`"),
         (None, "jitter") => {
@@ -88,4 +88,22 @@ fn advice(option: &str, text: &str, words: &[&str]) -> String {
             format!("`{option}` is a plain number: write `{option} = {}`", number.unwrap_or(3.0))
         }
     }
+}
+
+pub fn seconds_advice(option: &str, text: &str) -> String {
+    let seconds = match split_unit(text) {
+        (Some(number), "ms") => Some(number / 1000.0),
+        (Some(number), "m" | "min") => Some(number * 60.0),
+        (number, "" | "s") => number,
+        _ => None,
+    };
+    let example = seconds.map_or(format!("such as `{option} = 0.25` for 250 ms"), |seconds| {
+        format!("write `{option} = {seconds}`")
+    });
+    format!("`{option}` is a plain number of seconds: {example}")
+}
+
+fn split_unit(text: &str) -> (Option<f64>, &str) {
+    let (digits, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    (digits.trim().parse().ok(), unit)
 }

@@ -60,8 +60,11 @@ fn value(input: ParseStream, options: &mut Options, name: &Ident, usage: &str) -
         let value = Number::new(&key, input.parse().map_err(misused)?)?;
         Ok::<_, Error>(Some(Given { name: name.clone(), value }))
     };
-    let expression = || {
+    let mut expression = || {
         let mut value = peel(&input.parse().map_err(misused)?).clone();
+        if has_move_closure(&value) {
+            options.with_move.push(Given { name: name.clone(), value: value.clone() });
+        }
         // A closure is made anew at each use. It must borrow, or it would lose its state.
         if let Expr::Closure(closure) = &mut value {
             closure.capture = None;
@@ -104,6 +107,15 @@ fn value(input: ParseStream, options: &mut Options, name: &Ident, usage: &str) -
         _ => unreachable!("`{key}` has a usage but no field"),
     }
     Ok(())
+}
+
+/// Whether `value` is a `move` closure, or a chain of conditions that holds one.
+fn has_move_closure(value: &Expr) -> bool {
+    match peel(value) {
+        Expr::Closure(closure) => closure.capture.is_some(),
+        Expr::MethodCall(call) => call.args.iter().chain([&*call.receiver]).any(has_move_closure),
+        _ => false,
+    }
 }
 
 /// The items before a mistake stay in `items`, so that the body still finds their names.
