@@ -52,18 +52,18 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
     assert_eq!(
         log,
         [
-            r#"INFO retry_core: retrying function="charge" attempt=1 delay_s=0.1 reason="transient""#,
-            r#"INFO retry_core: retrying function="charge" attempt=2 delay_s=0.2 reason="transient""#,
-            r#"WARN retry_core: giving up function="charge" attempt=3 reason="attempts_exhausted" in_doubt=true"#,
+            r#"INFO retry_core: retrying function="telemetry::charge" attempt=1 delay_s=0.1 reason="transient""#,
+            r#"INFO retry_core: retrying function="telemetry::charge" attempt=2 delay_s=0.2 reason="transient""#,
+            r#"WARN retry_core: giving up function="telemetry::charge" attempt=3 reason="attempts_exhausted" in_doubt=true"#,
         ]
     );
     assert_eq!(
         metrics,
         [
-            "retry_retries_total charge transient Counter(2)",
-            "retry_delay_seconds charge [0.1, 0.2]",
-            "retry_give_ups_total charge attempts_exhausted Counter(1)",
-            "retry_give_up_attempts charge [3.0]",
+            "retry_retries_total telemetry::charge transient Counter(2)",
+            "retry_delay_seconds telemetry::charge [0.1, 0.2]",
+            "retry_give_ups_total telemetry::charge attempts_exhausted Counter(1)",
+            "retry_give_up_attempts telemetry::charge [3.0]",
         ]
     );
 
@@ -72,7 +72,7 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
     assert_eq!(
         log,
         [
-            r#"WARN retry_core: giving up function="refund" attempt=1 reason="not_retryable" in_doubt=false"#
+            r#"DEBUG retry_core: giving up function="refund" attempt=1 reason="not_retryable" in_doubt=true"#
         ]
     );
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("docs/crate.md")]
 #![no_std]
 #![forbid(unsafe_code)]
+#![warn(unnameable_types)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "std")]
@@ -18,6 +19,10 @@ mod run;
 #[path = "run/attribute/mod.rs"]
 pub mod __private;
 
+pub use call::attempt::Attempt;
+pub use call::event::RetryEvent;
+#[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+pub use call::nesting::{within, within_async};
 #[cfg(feature = "test-util")]
 pub use call::test_util;
 pub use classify::condition::{self, caused_by};
@@ -29,14 +34,14 @@ pub use classify::transient::Transient;
 pub use classify::verdict::Verdict;
 #[allow(unused_imports, reason = "each is behind a feature")]
 pub use integrations::*;
-pub use limit::Budget;
+pub use limit::{Breaker, Budget};
 #[cfg(feature = "std")]
 pub use platform::cancel::CancelToken;
 pub use policy::config_error::ConfigError;
-pub use policy::context::{Attempt, Context, RetryEvent};
+pub use policy::context::Context;
 pub use policy::delay::{Jitter, backoff_delay, fits_deadline};
 pub use policy::{Policy, PolicyBuilder, backoff};
-pub use run::retrier::{AnyValue, Cancellable, Retrier, retry, retry_async};
+pub use run::retrier::{AnyValue, Cancellable, Retrier, parts, retry, retry_async};
 #[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
 pub use run::tower;
 

@@ -78,7 +78,7 @@ fn nested_layers_that_share_a_budget_do_not_multiply() {
         calls
     };
     assert_eq!(outage(Budget::new(10, 0.1)), 1010);
-    assert_eq!(outage(Budget::new(1_000_000, 0.1)), 27_000);
+    assert_eq!(outage(Budget::new(1_000_000, 0.1)), 7000);
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn a_closure_sees_the_context_and_the_request() {
         retrier(policy().attempts(9))
             .condition(|_: &Fault, context: &Context| context.slept() < secs(0.5))
     );
-    run(World::always(Declined)).stopped(Reason::NotRetryable, &[0.1, 0.2, 0.4]);
+    run(World::always(Api(400, ""))).stopped(Reason::NotRetryable, &[0.1, 0.2, 0.4]);
 }
 
 #[test]
@@ -139,12 +139,12 @@ fn io_errors() {
         ConnectionAborted,
         BrokenPipe,
         UnexpectedEof,
+        HostUnreachable,
+        NetworkUnreachable,
     ] {
         assert_eq!(verdict(kind), Verdict::retry(), "{kind}");
     }
-    for kind in [ConnectionRefused, HostUnreachable, NetworkUnreachable] {
-        assert_eq!(verdict(kind), Verdict::retry().no_effect(), "{kind}");
-    }
+    assert_eq!(verdict(ConnectionRefused), Verdict::retry().no_effect());
     for kind in [NotFound, PermissionDenied, InvalidData, Other] {
         assert_eq!(verdict(kind), Verdict::stop(), "{kind}");
     }

@@ -39,7 +39,7 @@ fn variants() {
         (PayError::Io(refused()), Verdict::retry().no_effect()),
         (PayError::Step { step: 1, source: Box::new(refused()) }, Verdict::retry().no_effect()),
         (PayError::Backend(1, Timeout), Verdict::retry()),
-        (PayError::Backend(1, Declined), Verdict::stop()),
+        (PayError::Backend(1, Declined), Verdict::stop().no_effect()),
         (PayError::Declined, Verdict::stop()),
     ];
     for (error, verdict) in cases {

@@ -16,6 +16,7 @@ pub enum Fault {
     Refused,
     #[transient(throttled, no_effect, after = 0)]
     Busy(Option<Duration>),
+    #[permanent(no_effect)]
     Declined,
     Api(u16, &'static str),
 }

@@ -197,7 +197,7 @@ mod patterns_with_mut_and_ref {
     }
 }
 
-mod consumed_argument_is_cloned_once_per_attempt {
+mod consumed_argument_is_cloned_for_each_attempt_but_the_last {
     use super::*;
     #[retrying(base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, payload: Payload) -> io::Result<u32> {
@@ -209,7 +209,7 @@ mod consumed_argument_is_cloned_once_per_attempt {
         let payload = Payload::default();
         let clones = Arc::clone(&payload.0);
         call(&Flaky::default(), payload).unwrap();
-        assert_eq!(clones.load(SeqCst), 3);
+        assert_eq!(clones.load(SeqCst), 2);
     }
 }
 

@@ -1,122 +1,108 @@
-//! The state of one call. Every front end drives it, and it drives the step.
-#![allow(clippy::missing_errors_doc, reason = "results only pass through")]
+//! One call: every decision and all the accounting, with no I/O.
 
-pub(crate) mod interrupt;
-pub(crate) mod skipping;
-pub(crate) mod step;
+pub(crate) mod attempt;
+pub(crate) mod config;
+mod decide;
+pub(crate) mod event;
+pub(crate) mod futures;
+pub(crate) mod nesting;
 mod telemetry;
 #[cfg(feature = "test-util")]
 pub mod test_util;
+pub(crate) mod wait;
 
-use crate::policy::delay::{Nanos, time_left, whole_nanos};
-use crate::{Attempt, Budget, Context, Policy, Reason, RetryError, RetryEvent, Verdict};
+#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+pub(crate) use nesting::Step;
+
+use crate::platform::{Moment, until};
+use crate::policy::backoff::{BoundBackoff, Failure};
+use crate::policy::delay::{Nanos, whole_nanos};
+use crate::{Attempt, Breaker, Context, GiveUp, Reason, RetryError, Verdict};
+use attempt::Running;
+use config::Config;
 use core::time::Duration;
-use step::Setup;
+use nesting::{Frame, Scope};
+use wait::{Purse, Retry, Wait};
 
-/// The eight bytes that every call needs. A call whose options never ask about time keeps
-/// only these, which keeps its future small.
-#[derive(Clone, Copy, Debug)]
-pub struct Tally {
-    failures: u32,
-    in_doubt: bool,
-    reason: Reason,
-}
-
-impl Tally {
-    /// Before the first attempt.
-    pub const NEW: Self = Self { failures: 0, in_doubt: false, reason: Reason::NotRetryable };
-
-    /// See [`Call::failed`].
-    #[cold]
-    #[inline(never)]
-    pub fn failed(&mut self, verdict: &Verdict, setup: &Setup<'_>) -> Option<Duration> {
-        let context = Context { retries: self.failures, ..Context::default() };
-        self.take_step(Duration::ZERO, context, verdict, setup)
-    }
-
-    #[inline(always)]
-    #[allow(
-        clippy::inline_always,
-        reason = "each of its two callers drops the parts that it cannot reach"
-    )]
-    fn take_step(
-        &mut self,
-        start: Duration,
-        context: Context,
-        verdict: &Verdict,
-        setup: &Setup<'_>,
-    ) -> Option<Duration> {
-        self.failures = self.failures.saturating_add(1);
-        self.in_doubt |= !verdict.is_certain();
-        match step::step(setup, start, context, verdict) {
-            Ok(delay) => {
-                telemetry::retry(setup.function, self.failures, delay, verdict);
-                Some(delay)
-            }
-            Err(reason) => {
-                self.give_up(reason, setup.function);
-                None
-            }
-        }
-    }
-
-    #[inline]
-    fn give_up(&mut self, reason: Reason, function: &'static str) {
-        self.reason = reason;
-        telemetry::give_up(function, self.failures, reason, self.in_doubt);
-    }
-
-    /// Adds to the last error why retrying stopped.
-    #[inline]
-    pub fn report<T, E>(self, outcome: Result<T, E>) -> Result<T, RetryError<E>> {
-        let Self { failures: attempts, in_doubt, reason } = self;
-        outcome.map_err(|last| RetryError {
-            last,
-            attempts,
-            give_up: crate::GiveUp { reason, in_doubt },
-        })
-    }
-}
-
-/// A [`Tally`] and the record of time.
-#[derive(Clone, Copy, Debug)]
+/// The state of one call. A front end asks it in this order, and only runs attempts and sleeps:
+///
+/// 1. [`new`](Self::new), then [`admit`](Self::admit), which may refuse the first attempt.
+/// 2. [`begin`](Self::begin), which gives the scope to run an attempt in.
+/// 3. [`succeeded`](Self::succeeded), or else [`failed`](Self::failed), which may offer a retry.
+/// 4. The `on_retry` hook, then [`confirm`](Self::confirm), which gives the wait.
+/// 5. After the sleep, [`Wait::done`] and step 2 again, or else [`withdraw`](Self::withdraw).
+///
+/// Wherever it says stop, [`report`](Self::report) tells why.
 pub struct Call {
-    tally: Tally,
-    start: Duration,
+    frame: Frame,
+    deadline: Option<Moment>,
     slept: Nanos,
     previous_delay: Nanos,
+    failures: u32,
+    reason: Reason,
+    in_doubt: bool,
+    lost_an_answer: bool,
 }
 
+#[allow(clippy::missing_errors_doc, reason = "results only pass through")]
 impl Call {
-    pub(crate) const NEW: Self =
-        Self { tally: Tally::NEW, start: Duration::ZERO, slept: 0, previous_delay: 0 };
-
     /// Reads the clock only if there is a deadline.
     #[inline]
-    pub fn start(policy: &Policy, clock: impl FnOnce() -> Duration) -> Self {
-        Self { start: policy.deadline().map_or(Duration::ZERO, |_| clock()), ..Self::NEW }
-    }
-
-    /// What conditions are told about the attempt that just ended.
-    #[inline]
     #[must_use]
-    pub fn context(&self) -> Context {
-        Context {
-            retries: self.tally.failures,
-            slept: self.slept,
-            previous_delay: self.previous_delay,
+    pub fn new(config: &Config<'_>) -> Self {
+        Self {
+            frame: Frame::NEW,
+            deadline: config.policy.deadline().map(|deadline| config.clock.now() + deadline),
+            slept: 0,
+            previous_delay: 0,
+            failures: 0,
+            reason: Reason::NotRetryable,
+            in_doubt: false,
+            lost_an_answer: false,
         }
     }
 
-    /// The attempt that is about to start.
+    /// Whether the breaker lets the first attempt start.
     #[inline]
-    pub fn attempt(&self, policy: &Policy, clock: impl FnOnce() -> Duration) -> Attempt {
-        let remaining = policy.deadline().map(|deadline| match self.tally.failures {
-            0 => deadline,
-            _ => time_left(self.start, skipping::now(clock(), self.slept), deadline)
-                .unwrap_or_default(),
-        });
-        Attempt { number: self.tally.failures.saturating_add(1), remaining }
+    pub fn admit(&mut self, config: &Config<'_>) -> bool {
+        let admitted = decide::breaker_admits(config);
+        if !admitted {
+            self.give_up(Reason::BreakerOpen, &{ *config });
+        }
+        admitted
+    }
+
+    /// Starts an attempt.
+    #[inline]
+    pub fn begin(&mut self, config: &Config<'_>) -> Running<'_> {
+        self.frame.open(config.idempotent, config.inherit);
+        Running { scope: Scope::new(config), call: self }
+    }
+
+    /// [`begin`](Self::begin) for a body that gets its [`Attempt`].
+    #[inline]
+    pub fn begin_bound(&mut self, config: &Config<'_>) -> (Running<'_>, Attempt) {
+        let remaining = self.time_left(config).into_iter().chain(nesting::time_left(config));
+        let remaining = remaining.map(Option::unwrap_or_default).min();
+        let number = self.failures.saturating_add(1);
+        let mut running = self.begin(config);
+        let id = running.scope.bind();
+        (running, Attempt { number, remaining, id })
+    }
+
+    /// After how long to cut the next attempt: at its timeout, or at the deadline if that is sooner.
+    #[inline]
+    #[must_use]
+    pub fn timeout(&self, config: &Config<'_>) -> Option<Duration> {
+        let timeout = config.timeout?;
+        Some(self.time_left(config).map_or(timeout, |left| timeout.min(left.unwrap_or_default())))
+    }
+
+    /// Whether another attempt could follow the next one, so that its arguments need a spare.
+    #[inline]
+    #[must_use]
+    pub fn may_retry(&self, config: &Config<'_>) -> bool {
+        config.policy.allows_retry(self.failures.saturating_add(1))
     }
 
     /// The outcome of an attempt, which is `None` if its timeout cut it.
@@ -127,60 +113,184 @@ impl Call {
         timed_out: impl FnOnce() -> E,
     ) -> Result<T, E> {
         outcome.unwrap_or_else(|| {
-            self.tally.in_doubt = true;
+            self.frame.cut();
             Err(timed_out())
         })
     }
 
-    /// Counts a failure. Gives the wait before the next attempt, or `None` to stop.
-    #[cold]
-    pub fn failed(&mut self, verdict: &Verdict, setup: &Setup<'_>) -> Option<Duration> {
-        let delay = self.tally.take_step(self.start, self.context(), verdict, setup)?;
-        self.previous_delay = whole_nanos(delay);
-        self.slept = self.slept.saturating_add(self.previous_delay);
-        Some(delay)
-    }
-
-    /// What `on_retry` is told about the retry that `failed` granted.
+    /// What conditions are told about the attempt that just ended.
+    #[inline]
     #[must_use]
-    pub fn event<'a, T: ?Sized, E>(
-        &self,
-        outcome: Result<&'a T, &'a E>,
-        delay: Duration,
-    ) -> RetryEvent<'a, T, E> {
-        RetryEvent { attempt: self.tally.failures, outcome, delay }
+    pub fn context(&self) -> Context {
+        let (retries, previous_delay) =
+            if self.frame.made_progress() { (0, 0) } else { (self.failures, self.previous_delay) };
+        Context { retries, previous_delay, slept: self.slept }
     }
 
-    /// The wait after the time that `on_retry` took, or `None` if it no longer fits the deadline.
-    /// It is the same wait, except that one above a server's hint may be trimmed towards the hint.
-    pub fn after_hook(
+    /// Counts a success, and tells whether the call ends. Only `lose_answers` makes it go on.
+    #[inline]
+    pub fn succeeded(&mut self, config: &Config<'_>) -> bool {
+        #[cfg(feature = "test-util")]
+        if !self.lost_an_answer && test_util::loses_answers() && self.lose_answer(config) {
+            return false;
+        }
+        // An inner call that shares the budget or the breaker has counted the request already.
+        if let Some(budget) = config.budget {
+            nesting::claim(budget);
+            if !self.frame.budget_was_claimed() {
+                budget.earn();
+            }
+        }
+        if config.breaker.is_some_and(|breaker| !breaker.is_at_rest()) {
+            self.tell_breaker(true, &{ *config });
+        }
+        if self.failures > 0 {
+            telemetry::recovered(&{ *config }, self.failures.saturating_add(1), self.in_doubt);
+        }
+        self.frame.succeeded(config.site, config.idempotent);
+        true
+    }
+
+    #[cfg(feature = "test-util")]
+    fn lose_answer(&mut self, config: &Config<'_>) -> bool {
+        let lost = Verdict::retry();
+        if !self.may_retry(config) || self.frame.forbids_repeat(&lost, config.idempotent) {
+            return false;
+        }
+        self.lost_an_answer = true;
+        self.count_failure(&lost, config);
+        true
+    }
+
+    /// Counts a failure, and offers a retry unless the call must stop.
+    #[cold]
+    pub fn failed(
         &mut self,
         verdict: &Verdict,
-        delay: Duration,
-        setup: &Setup<'_>,
-    ) -> Option<Duration> {
-        let slept = self.slept - self.previous_delay;
-        step::fit(setup, self.start, slept, verdict.hint.unwrap_or(delay), delay)
-            .inspect_err(|&reason| self.withdraw(reason, setup.function, setup.budget))
+        cancelled: bool,
+        config: &Config<'_>,
+    ) -> Option<Retry> {
+        self.decide(verdict, cancelled, None, config)
+    }
+
+    /// [`failed`](Self::failed), with a backoff in place of the policy's.
+    pub fn failed_with<E, D: Into<Option<Duration>>>(
+        &mut self,
+        verdict: &Verdict,
+        cancelled: bool,
+        config: &Config<'_>,
+        error: Option<&E>,
+        mut backoff: impl FnMut(&Failure<'_, E>) -> D,
+    ) -> Option<Retry> {
+        let backoff = &mut |inputs| backoff(&Failure { inputs, error }).into();
+        self.decide(verdict, cancelled, Some(backoff), config)
+    }
+
+    #[cold]
+    fn decide(
+        &mut self,
+        verdict: &Verdict,
+        cancelled: bool,
+        backoff: Option<BoundBackoff<'_>>,
+        config: &Config<'_>,
+    ) -> Option<Retry> {
+        let healthy = !(verdict.is_retryable() || verdict.gave_up || self.frame.was_cut());
+        self.tell_breaker(healthy, config);
+        let failure = decide::Failed {
+            verdict,
+            context: self.context(),
+            repeatable: !self.frame.forbids_repeat(verdict, config.idempotent),
+            cancelled,
+        };
+        self.count_failure(verdict, config);
+        decide::retry(&failure, backoff, || self.room(config), config)
+            .inspect_err(|&reason| self.give_up(reason, config))
             .ok()
     }
 
-    /// Records that `cancel` ended the sleep.
-    pub fn cancelled(&mut self, function: &'static str, budget: Option<&Budget>) {
-        self.withdraw(Reason::Cancelled, function, budget);
+    /// Pays for `retry` and gives its wait, unless the budget or the time ran out during the hook.
+    ///
+    /// `purse` leads to the budget in `config`, for as long as the wait lasts.
+    pub fn confirm<P: Purse>(
+        &mut self,
+        retry: Retry,
+        config: &Config<'_>,
+        purse: P,
+    ) -> Option<(Duration, Wait<P>)> {
+        self.pay(retry, config).map(|delay| (delay, Wait::new(purse)))
     }
 
-    /// See [`Tally::report`].
-    #[inline]
-    pub fn report<T, E>(self, outcome: Result<T, E>) -> Result<T, RetryError<E>> {
-        self.tally.report(outcome)
-    }
-
-    /// Takes back a granted retry, so that the budget pays only for those that happen.
-    fn withdraw(&mut self, reason: Reason, function: &'static str, budget: Option<&Budget>) {
-        if let Some(budget) = budget {
-            budget.refund_retry();
+    #[cold]
+    fn pay(&mut self, retry: Retry, config: &Config<'_>) -> Option<Duration> {
+        let delay = decide::pay(&retry, || self.room(config), config)
+            .inspect_err(|&reason| self.give_up(reason, config))
+            .ok()?;
+        telemetry::retry(config, self.failures, delay, &retry.verdict);
+        self.previous_delay = whole_nanos(delay);
+        self.slept = self.slept.saturating_add(self.previous_delay);
+        #[cfg(feature = "test-util")]
+        if test_util::skips(delay) {
+            nesting::skip(delay, &mut self.deadline);
+            return Some(Duration::ZERO);
         }
-        self.tally.give_up(reason, function);
+        Some(delay)
+    }
+
+    /// Stops the call during its wait, and gives the retry back to the budget.
+    pub fn withdraw<P: Purse>(&mut self, wait: Wait<P>, reason: Reason, config: &Config<'_>) {
+        drop(wait);
+        self.give_up(reason, config);
+    }
+
+    /// Adds to the last error why retrying stopped.
+    #[inline]
+    pub fn report<T, E>(&self, outcome: Result<T, E>) -> Result<T, RetryError<E>> {
+        outcome.map_err(|last| {
+            let give_up = GiveUp { reason: self.reason, in_doubt: self.in_doubt };
+            RetryError { last, attempts: self.failures, give_up }
+        })
+    }
+
+    /// The longest wait after which a retry may still start, or `None` if it is too late already.
+    pub(crate) fn room(&self, config: &Config<'_>) -> Option<Duration> {
+        // Reserving no more than half of the deadline keeps a long timeout from ending all retries.
+        let reserved = config.timeout.min(config.policy.deadline().map(|deadline| deadline / 2));
+        let own =
+            self.time_left(config).map(|left| left?.checked_sub(reserved.unwrap_or_default()));
+        own.into_iter().chain(nesting::time_left(config)).min().unwrap_or(Some(Duration::MAX))
+    }
+
+    /// If the call has a deadline: the time until then, unless it has passed.
+    #[inline]
+    #[allow(clippy::option_option, reason = "no deadline and a past one differ")]
+    fn time_left(&self, config: &Config<'_>) -> Option<Option<Duration>> {
+        let (whole, deadline) = config.policy.deadline().zip(self.deadline)?;
+        Some(if self.failures == 0 { Some(whole) } else { until(config.clock.now(), deadline) })
+    }
+
+    fn count_failure(&mut self, verdict: &Verdict, config: &Config<'_>) {
+        let context = self.context();
+        self.failures = context.retries.saturating_add(1);
+        self.previous_delay = context.previous_delay;
+        self.in_doubt |= self.frame.failed(verdict, config.site);
+    }
+
+    #[cold]
+    fn tell_breaker(&self, healthy: bool, config: &Config<'_>) {
+        // An inner call that was cut with this attempt had no chance to count it.
+        let counts = !self.frame.breaker_was_claimed() || self.frame.was_cut();
+        let record = |breaker: &Breaker| breaker.record(healthy);
+        if let Some(is_open) = config.breaker.filter(|_| counts).and_then(record) {
+            telemetry::breaker(config, is_open);
+        }
+    }
+
+    #[cold]
+    fn give_up(&mut self, reason: Reason, config: &Config<'_>) {
+        self.reason = reason;
+        if reason != Reason::NotRetryable && self.failures > 0 {
+            nesting::gave_up(config);
+        }
+        telemetry::give_up(config, self.failures, reason, self.in_doubt);
     }
 }

@@ -1,35 +1,71 @@
 //! Events and counters. They never carry arguments or error text, which can hold card numbers.
 #![cfg_attr(not(all(feature = "tracing", feature = "metrics")), allow(unused_variables))]
 
+use super::config::Config;
 use crate::{Reason, Verdict};
 use core::time::Duration;
 
-#[inline]
-pub(crate) fn retry(function: &'static str, attempt: u32, delay: Duration, verdict: &Verdict) {
+pub(super) fn retry(config: &Config<'_>, attempt: u32, delay: Duration, verdict: &Verdict) {
+    let function = || config.name();
     let reason = match verdict {
         Verdict { throttled: true, .. } => "throttled",
         Verdict { hint: Some(_), .. } => "server_hint",
         _ => "transient",
     };
     #[cfg(feature = "tracing")]
-    tracing::info!(target: "retry_core", function, attempt, delay_s = delay.as_secs_f64(), reason, "retrying");
+    tracing::info!(target: "retry_core", function = function(), attempt, delay_s = delay.as_secs_f64(), reason, "retrying");
     #[cfg(feature = "metrics")]
     {
-        metrics::counter!("retry_retries_total", "function" => function, "reason" => reason)
+        metrics::counter!("retry_retries_total", "function" => function(), "reason" => reason)
             .increment(1);
-        metrics::histogram!("retry_delay_seconds", "function" => function).record(delay);
+        metrics::histogram!("retry_delay_seconds", "function" => function()).record(delay);
     }
 }
 
-#[inline]
-pub(crate) fn give_up(function: &'static str, attempt: u32, reason: Reason, in_doubt: bool) {
+pub(super) fn give_up(config: &Config<'_>, attempt: u32, reason: Reason, in_doubt: bool) {
+    let function = || config.name();
+    // A declined card is no news, and an open breaker has warned once for all that it refuses.
+    let is_routine = attempt == 0 || (attempt == 1 && reason == Reason::NotRetryable);
     let reason = reason.label();
     #[cfg(feature = "tracing")]
-    tracing::warn!(target: "retry_core", function, attempt, reason, in_doubt, "giving up");
+    if is_routine {
+        tracing::debug!(target: "retry_core", function = function(), attempt, reason, in_doubt, "giving up");
+    } else {
+        tracing::warn!(target: "retry_core", function = function(), attempt, reason, in_doubt, "giving up");
+    }
     #[cfg(feature = "metrics")]
     {
-        metrics::counter!("retry_give_ups_total", "function" => function, "reason" => reason)
+        metrics::counter!("retry_give_ups_total", "function" => function(), "reason" => reason)
             .increment(1);
-        metrics::histogram!("retry_give_up_attempts", "function" => function).record(attempt);
+        metrics::histogram!("retry_give_up_attempts", "function" => function()).record(attempt);
+    }
+}
+
+/// Without either feature this is empty, so it is inlined and costs a success nothing.
+#[cfg_attr(any(feature = "tracing", feature = "metrics"), cold)]
+#[cfg_attr(not(any(feature = "tracing", feature = "metrics")), inline)]
+pub(super) fn recovered(config: &Config<'_>, attempts: u32, in_doubt: bool) {
+    #[cfg(feature = "tracing")]
+    tracing::info!(target: "retry_core", function = config.name(), attempts, in_doubt, "succeeded after retries");
+    #[cfg(feature = "metrics")]
+    {
+        let in_doubt = if in_doubt { "true" } else { "false" };
+        metrics::counter!("retry_recoveries_total", "function" => config.name(), "in_doubt" => in_doubt)
+            .increment(1);
+    }
+}
+
+pub(super) fn breaker(config: &Config<'_>, is_open: bool) {
+    #[cfg(feature = "tracing")]
+    if is_open {
+        tracing::warn!(target: "retry_core", function = config.name(), "breaker opened");
+    } else {
+        tracing::info!(target: "retry_core", function = config.name(), "breaker closed");
+    }
+    #[cfg(feature = "metrics")]
+    {
+        let state = if is_open { "open" } else { "closed" };
+        metrics::counter!("retry_breaker_changes_total", "function" => config.name(), "state" => state)
+            .increment(1);
     }
 }

@@ -14,6 +14,7 @@
 //! assert_eq!(waits.delays(), [10, 20].map(Duration::from_secs));
 //! ```
 
+use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use core::time::Duration;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
@@ -21,82 +22,145 @@ use std::vec::Vec;
 
 /// Until the returned value is dropped, calls skip their waits and record them.
 ///
-/// The rng gives 1, so each delay is the longest that its jitter allows. A call's skipped waits
-/// count against its deadline as if they were slept. `timeout_s` still runs on the real timer.
+/// The rng gives 1, so each delay is the longest that its jitter allows. Skipped waits count
+/// against the deadline of their call, and of the calls around it, as if they were slept.
+/// `timeout_s` still runs on the real timer.
 ///
 /// It covers the current thread and, inside a tokio runtime, every task of that runtime. Tests
 /// with a thread and a runtime of their own, as `#[test]` and `#[tokio::test]` give them, do
 /// not affect each other.
 pub fn skip_waits() -> SkippedWaits {
-    let mut tests = tests();
-    let id = tests.last().map_or(0, |test| test.id + 1);
-    let (thread, runtime) = (thread::current().id(), runtime::current());
-    tests.push(Test { id, thread, runtime, random: 1.0, delays: Vec::new() });
-    SkippedWaits { id }
+    SkippedWaits(Guard::new(Kind::SkipWaits))
 }
 
 /// The record of [`skip_waits`]. Dropping it brings real waits back.
 #[derive(Debug)]
 #[must_use = "waits are skipped only while this lives: write `let waits = skip_waits();`"]
-pub struct SkippedWaits {
-    id: u64,
-}
+pub struct SkippedWaits(Guard);
 
 impl SkippedWaits {
     /// Makes the rng give `random` instead of 1.
     pub fn with_rng(self, random: f64) -> Self {
-        tests().iter_mut().filter(|test| test.id == self.id).for_each(|test| test.random = random);
+        self.0.with(|test| test.random = random);
         self
     }
 
     /// The waits skipped so far, in order.
     #[must_use]
     pub fn delays(&self) -> Vec<Duration> {
-        tests()
-            .iter()
-            .filter(|test| test.id == self.id)
-            .flat_map(|test| &test.delays)
-            .copied()
-            .collect()
+        self.0.with(|test| test.delays.clone())
     }
 }
 
-impl Drop for SkippedWaits {
-    fn drop(&mut self) {
-        tests().retain(|test| test.id != self.id);
-    }
+/// Until the returned value is dropped, calls act as if their first good answer was lost.
+///
+/// Each call that may be repeated throws its first success away and runs again at once, as it
+/// would after a timeout. A test that counts charges then shows whether a repeat is harmless. A
+/// call is left alone if it is not idempotent or has no attempt left.
+///
+/// It covers the same threads and tasks as [`skip_waits`].
+///
+/// ```
+/// use retry_core::{retrying, test_util::lose_answers};
+///
+/// #[retrying]
+/// fn charge(ledger: &mut Vec<u64>) -> std::io::Result<()> {
+///     ledger.push(500);
+///     Ok(())
+/// }
+///
+/// let _lost = lose_answers();
+/// let mut ledger = vec![];
+/// charge(&mut ledger).unwrap();
+/// assert_eq!(ledger, [500, 500]);
+/// ```
+pub fn lose_answers() -> LostAnswers {
+    LostAnswers { _guard: Guard::new(Kind::LoseAnswers) }
+}
+
+/// The guard of [`lose_answers`].
+#[derive(Debug)]
+#[must_use = "answers are lost only while this lives: write `let _lost = lose_answers();`"]
+pub struct LostAnswers {
+    _guard: Guard,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    SkipWaits,
+    LoseAnswers,
 }
 
 struct Test {
     id: u64,
+    kind: Kind,
     thread: ThreadId,
     runtime: Option<runtime::Id>,
     random: f64,
     delays: Vec<Duration>,
 }
 
+/// Without a test, a call must not take the lock: a forked child may have inherited it locked.
+static ANY_TEST: AtomicBool = AtomicBool::new(false);
+
 fn tests() -> MutexGuard<'static, Vec<Test>> {
     static TESTS: Mutex<Vec<Test>> = Mutex::new(Vec::new());
     TESTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Visits the newest test on this thread, or else the newest on this runtime.
-fn with_current<R>(visit: impl FnOnce(&mut Test) -> R) -> Option<R> {
+/// Keeps the [`Test`] of this id in the list.
+#[derive(Debug)]
+struct Guard(u64);
+
+impl Guard {
+    fn new(kind: Kind) -> Self {
+        let mut tests = tests();
+        let id = tests.last().map_or(0, |test| test.id + 1);
+        let (thread, runtime) = (thread::current().id(), runtime::current());
+        tests.push(Test { id, kind, thread, runtime, random: 1.0, delays: Vec::new() });
+        ANY_TEST.store(true, SeqCst);
+        Self(id)
+    }
+
+    fn with<R: Default>(&self, visit: impl FnOnce(&mut Test) -> R) -> R {
+        tests().iter_mut().find(|test| test.id == self.0).map(visit).unwrap_or_default()
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let mut tests = tests();
+        tests.retain(|test| test.id != self.0);
+        ANY_TEST.store(!tests.is_empty(), SeqCst);
+    }
+}
+
+/// Visits the newest test of this kind on this thread, or else the newest on this runtime.
+fn with_current<R>(kind: Kind, visit: impl FnOnce(&mut Test) -> R) -> Option<R> {
+    if !ANY_TEST.load(SeqCst) {
+        return None;
+    }
     let (thread, runtime) = (thread::current().id(), runtime::current());
     let mut tests = tests();
-    let on_thread = tests.iter().rposition(|test| test.thread == thread);
-    let on_runtime = || tests.iter().rposition(|test| runtime.is_some() && test.runtime == runtime);
-    let index = on_thread.or_else(on_runtime)?;
+    let newest = |covers: &dyn Fn(&Test) -> bool| {
+        tests.iter().rposition(|test| test.kind == kind && covers(test))
+    };
+    let index = newest(&|test| test.thread == thread)
+        .or_else(|| newest(&|test| runtime.is_some() && test.runtime == runtime))?;
     Some(visit(&mut tests[index]))
 }
 
-pub(crate) fn fixed_random() -> Option<f64> {
-    with_current(|test| test.random)
+pub(super) fn fixed_random() -> Option<f64> {
+    with_current(Kind::SkipWaits, |test| test.random)
 }
 
 /// Records `delay` and tells whether a test took it.
-pub(crate) fn record(delay: Duration) -> bool {
-    with_current(|test| test.delays.push(delay)).is_some()
+pub(super) fn skips(delay: Duration) -> bool {
+    with_current(Kind::SkipWaits, |test| test.delays.push(delay)).is_some()
+}
+
+pub(super) fn loses_answers() -> bool {
+    with_current(Kind::LoseAnswers, |_| ()).is_some()
 }
 
 #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))]

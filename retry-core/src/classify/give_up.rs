@@ -117,6 +117,7 @@ impl GiveUp {
     pub(super) fn verdict(self) -> Verdict {
         let mut verdict = Verdict::choice(Decision::Retried);
         verdict.not_idempotent = self.reason == Reason::NotIdempotent;
+        verdict.gave_up = self.reason != Reason::NotRetryable;
         if self.in_doubt { verdict.in_doubt() } else { verdict.no_effect() }
     }
 }

@@ -75,10 +75,3 @@ pub(crate) const fn check(timeout_s: f64, policy: &Policy) -> Result<Duration, C
         _ => Ok(timeout),
     }
 }
-
-/// The timeout under a policy that is known only at run time: the deadline stays a hard bound.
-#[inline]
-#[must_use]
-pub fn within_deadline(timeout: Duration, policy: &Policy) -> Duration {
-    policy.deadline().map_or(timeout, |deadline| timeout.min(deadline))
-}

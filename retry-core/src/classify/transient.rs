@@ -25,7 +25,7 @@ use crate::Verdict;
     label = "this error type is not `Transient`",
     note = "for your own type: `#[derive(Transient)]`, and mark the retryable variants `#[transient]`",
     note = "or give the option `retry_on = PATTERN` or `when = |error| ..`; `retry_on = _` retries every error",
-    note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = retry_core::caused_by::<reqwest::Error>().or(retry_core::caused_by::<std::io::Error>())`"
+    note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = caused_by::<reqwest::Error>().or(caused_by::<std::io::Error>())`, with `use retry_core::condition::{{Condition, caused_by}}`"
 )]
 pub trait Transient {
     /// Whether to retry after this error.

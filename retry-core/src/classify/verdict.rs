@@ -21,6 +21,8 @@ pub struct Verdict {
     pub(crate) hint: Option<Duration>,
     pub(crate) throttled: bool,
     pub(crate) not_idempotent: bool,
+    /// An inner call gave up on a retryable failure, so the provider is not healthy.
+    pub(crate) gave_up: bool,
     effect: Effect,
 }
 
@@ -48,7 +50,14 @@ enum Effect {
 impl Verdict {
     #[inline]
     const fn new(decision: Decision, effect: Effect) -> Self {
-        Self { decision, hint: None, throttled: false, not_idempotent: false, effect }
+        Self {
+            decision,
+            hint: None,
+            throttled: false,
+            not_idempotent: false,
+            gave_up: false,
+            effect,
+        }
     }
 
     /// Another attempt would not help.
@@ -174,6 +183,7 @@ impl Verdict {
             hint: self.hint.max(other.hint),
             throttled: self.throttled || other.throttled,
             not_idempotent: self.not_idempotent || other.not_idempotent,
+            gave_up: self.gave_up || other.gave_up,
             effect: self.effect.max(other.effect),
         }
     }

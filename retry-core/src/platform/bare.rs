@@ -1,12 +1,14 @@
 //! Without `std`, or on `wasm32-unknown-unknown`, where its sleep and clock panic.
 
+use core::time::Duration;
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __real {
-    (timer, $timeout:expr, $own_sleep:expr) => {
+    (timer or $own_sleep:expr) => {
         $own_sleep
     };
-    ($function:ident for $option:ident) => {
+    ($option:ident $(: $function:ident)?) => {
         ::core::compile_error!(::core::concat!(
             "there is no default `",
             ::core::stringify!($option),
@@ -14,4 +16,22 @@ macro_rules! __real {
              `sleep = |delay| ..`, `clock = || time_since_start` and `rng = || from_0_to_1`",
         ))
     };
+}
+
+/// A reading of a clock.
+pub(crate) type Moment = Duration;
+
+pub(crate) fn origin() -> Moment {
+    Duration::ZERO
+}
+
+/// The time from `now` to `then`, unless `then` has passed.
+pub(crate) fn until(now: Moment, then: Moment) -> Option<Duration> {
+    then.checked_sub(now)
+}
+
+pub(crate) use {missing as now, missing as now_async, missing as random};
+
+pub(crate) fn missing<T>() -> T {
+    unreachable!("a call without its own clock and rng does not compile on this target")
 }

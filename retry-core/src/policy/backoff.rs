@@ -21,7 +21,6 @@
 //! assert_eq!(waits, [1, 2, 3]);
 //! ```
 
-use crate::call::step::Draw;
 use crate::{Context, Policy};
 use core::ops::Deref;
 use core::time::Duration;
@@ -39,8 +38,16 @@ pub trait Backoff<E> {
 /// The failure that a [`Backoff`] chooses a wait for. It has the methods of [`Context`] too.
 #[derive(Debug)]
 pub struct Failure<'a, E> {
-    pub(crate) draw: Draw,
+    pub(crate) inputs: BackoffInputs,
     pub(crate) error: Option<&'a E>,
+}
+
+/// The parts of a [`Failure`] that do not depend on the error's type.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BackoffInputs {
+    pub context: Context,
+    pub throttled: bool,
+    pub random: f64,
 }
 
 impl<'a, E> Failure<'a, E> {
@@ -53,13 +60,13 @@ impl<'a, E> Failure<'a, E> {
     /// Whether the verdict was [`throttled`](crate::Verdict::throttled).
     #[must_use]
     pub fn is_throttled(&self) -> bool {
-        self.draw.throttled
+        self.inputs.throttled
     }
 
     /// This retry's one draw from the rng, from 0 to 1.
     #[must_use]
     pub fn random(&self) -> f64 {
-        self.draw.random
+        self.inputs.random
     }
 }
 
@@ -67,9 +74,12 @@ impl<E> Deref for Failure<'_, E> {
     type Target = Context;
 
     fn deref(&self) -> &Context {
-        &self.draw.context
+        &self.inputs.context
     }
 }
+
+/// A [`Backoff`] and the error that it is to see, as the call takes them.
+pub(crate) type BoundBackoff<'a> = &'a mut dyn FnMut(BackoffInputs) -> Option<Duration>;
 
 #[diagnostic::do_not_recommend]
 impl<E, F: Fn(&Failure<'_, E>) -> D, D: Into<Option<Duration>>> Backoff<E> for F {

@@ -41,18 +41,15 @@ pub(crate) struct Schedule {
     pub jitter: Jitter,
 }
 
-/// Never negative. It is signed because that converts to and from a float in one instruction,
-/// and so it saturates at 292 years.
+/// A time that is never negative, and saturates at 292 years.
 pub(crate) type Nanos = i64;
 
 impl Schedule {
     /// The wait before retry `n`, for a `random` in `0..=1`.
-    #[inline(always)]
-    #[allow(clippy::inline_always, reason = "it is on the path of every retry")]
     pub fn delay(&self, n: u32, previous: Nanos, random: f64) -> Duration {
         let (base, cap) = (self.base as f64, self.cap as f64);
-        let v = lesser(grow(base, self.multiplier, n), cap);
-        let between = |low: f64, high: f64| low + random * (lesser(high, cap) - low);
+        let v = grow(base, self.multiplier, n).min(cap);
+        let between = |low: f64, high: f64| low + random * (high.min(cap) - low);
         let delay = match self.jitter {
             Jitter::Full => random * v,
             Jitter::Equal => between(v / 2.0, v),
@@ -99,27 +96,24 @@ pub fn backoff_delay(
 /// ```
 #[must_use]
 pub fn fits_deadline(start: Duration, now: Duration, delay: Duration, deadline: Duration) -> bool {
-    time_left(start, now, deadline).is_some_and(|left| delay <= left)
-}
-
-/// `None` once the deadline has passed.
-pub(crate) fn time_left(start: Duration, now: Duration, deadline: Duration) -> Option<Duration> {
-    deadline.checked_sub(now.saturating_sub(start))
+    deadline.checked_sub(now.saturating_sub(start)).is_some_and(|left| delay <= left)
 }
 
 /// A server's hint plus up to a tenth, so that the clients it turned away return apart.
-pub(crate) fn spread(hint: Duration, random: f64) -> Duration {
-    hint.saturating_add(duration(round(whole_nanos(hint) as f64 * random / 10.0)))
+///
+/// Near a deadline the tenth shrinks to the `slack` that is left. Clamping the sum instead would
+/// bring all those clients back at the same moment.
+pub(crate) fn spread(hint: Duration, slack: Duration, random: f64) -> Duration {
+    let widest = whole_nanos(slack.min(hint / 10));
+    hint.saturating_add(duration(round(widest as f64 * random).min(widest)))
 }
 
 /// NaN becomes 1: the longest wait is the safe one.
-#[inline]
 pub(crate) fn clamp_random(random: f64) -> f64 {
-    if random < 0.0 { 0.0 } else { lesser(random, 1.0) }
+    if random < 0.0 { 0.0 } else { random.min(1.0) }
 }
 
 /// `start * factor^n`, which may be infinite. `f64::powi` needs `std`.
-#[inline]
 pub(crate) fn grow(mut start: f64, mut factor: f64, mut n: u32) -> f64 {
     while n > 0 {
         if n % 2 == 1 {
@@ -129,12 +123,6 @@ pub(crate) fn grow(mut start: f64, mut factor: f64, mut n: u32) -> f64 {
         n /= 2;
     }
     start
-}
-
-/// `f64::min` in one instruction, for a `limit` that is not NaN.
-#[inline]
-fn lesser(value: f64, limit: f64) -> f64 {
-    if value < limit { value } else { limit }
 }
 
 /// Whole seconds and the fraction apart, so that this and [`seconds`] undo each other.

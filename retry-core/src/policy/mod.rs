@@ -78,6 +78,15 @@ impl Policy {
         self.enabled && self.attempts.is_none_or(|attempts| failures < attempts.get())
     }
 
+    #[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
+    pub(crate) fn disabled(self) -> Self {
+        Self { enabled: false, ..self }
+    }
+
+    pub(crate) fn is_unlimited(&self) -> bool {
+        self.attempts.is_none()
+    }
+
     #[inline]
     pub(crate) const fn deadline(&self) -> Option<Duration> {
         match self.deadline {

@@ -5,11 +5,10 @@
 //! just what is consumed. Mutable references and kept values are arguments of that closure,
 //! since capturing them would make it not `Clone`.
 
-use super::setup::Setup;
+use super::parts::Parts;
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
-use crate::options::Given;
-use crate::tokens::{SELF, flatten, has_word};
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use crate::tokens::{SELF, has_word};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 use syn::Type;
 
@@ -38,8 +37,8 @@ struct Handover {
 }
 
 impl Attempt {
-    pub fn new(setup: &Setup, output: &Output) -> Self {
-        let (function, options) = (setup.function, setup.options);
+    pub fn new(parts: &Parts, output: &Output) -> Self {
+        let (function, options) = (parts.function, parts.options);
         let is_kept = |binding: &Binding| options.keep.contains(&binding.name);
         let needs_care = |binding: &&Binding| {
             !matches!(binding.kind, Kind::Copy) || binding.mutability.is_some()
@@ -79,13 +78,23 @@ impl Attempt {
                 receiver = Some(code!(#touch let #mutability #new = #old;));
             }
         }
+        let config = &parts.config;
         let mut start = TokenStream::new();
-        if let Some(name) = &options.bind_attempt {
-            let (policy, clock) = (&setup.policy.reference, &setup.clock);
-            start = code!(let __attempt = __call.attempt(#policy, #clock););
-            handover.pass(&[], name, &code!(__retry::Attempt), &code!(__attempt));
+        if timeout_option(parts).is_some() {
+            start.extend(code!(let __timeout = __call.timeout(#config);));
         }
-        let (before, run) = handover.into_code(setup, output, blamed);
+        if let Some(name) = &options.bind_attempt {
+            // Progress can make any attempt the first again, so there is always a spare.
+            start.extend(handover.cloned.then(|| code!(let __may_retry = true;)));
+            start.extend(code!(let (__running, __attempt) = __call.begin_bound(#config);));
+            handover.pass(&[], name, &code!(__retry::Attempt), &code!(__attempt));
+        } else {
+            start.extend(
+                handover.cloned.then(|| code!(let __may_retry = __call.may_retry(#config);)),
+            );
+            start.extend(code!(let __running = __call.begin(#config);));
+        }
+        let (before, run) = handover.into_code(parts, output, blamed);
         Self { receiver, before, run: code!(#start #run) }
     }
 }
@@ -192,61 +201,61 @@ impl Handover {
     /// The statements before the loop, and those in it.
     fn into_code(
         self,
-        setup: &Setup,
+        parts: &Parts,
         output: &Output,
         blamed: &Ident,
     ) -> (TokenStream, TokenStream) {
         let Self { cloned, mut before, parameters, arguments, rebind, kept, .. } = self;
         let (ty, body, is_async) =
-            (&output.attempt, &setup.function.site.block, setup.function.site.is_async);
+            (&output.attempt, &parts.function.site.block, parts.function.site.is_async);
         // Unlike an annotation, a dead `return` fixes the type of an async block and keeps coercions.
         let block = code!({ if false { return __retry::unreachable::<#ty>(); } #rebind (#body) });
 
         let keyword = is_async.then(|| code!(async));
-        let in_place = if is_async { code!(async #block) } else { code!((|| #block)()) };
-        let clone = code_at!(blamed.span()=> __retry::clone_arguments_not_in_keep(&__body));
-        let mut run = if !cloned && setup.policy.timeout.is_none() && runs_to_its_end(body) {
-            // With no closure or async block of its own, the attempt is as cheap as in a hand-written loop.
-            code!(let __outcome = if false { __retry::unreachable::<#ty>() } else { #rebind (#body) };)
-        } else if !cloned {
-            let outcome = complete(setup, &in_place);
+        let in_place = if is_async { code!(async #block) } else { code!(|| #block) };
+        let next = code_at!(blamed.span()=> __retry::clone_arguments_not_in_keep(&mut __body, __may_retry));
+        let mut run = if !cloned {
+            let outcome = complete(parts, &in_place);
             code!(let __outcome = #outcome;)
         } else if kept.is_empty() {
-            before.extend(code!(let __body = #keyword |#parameters| #block;));
-            let outcome = complete(setup, &code!(#clone(#arguments)));
+            before.extend(code!(let mut __body = __retry::Some(#keyword |#parameters| #block);));
+            let called =
+                if is_async { code!(#next(#arguments)) } else { code!(|| #next(#arguments)) };
+            let outcome = complete(parts, &called);
             code!(let __outcome = #outcome;)
         } else {
-            // The timeout is inside the closure, so that kept values come back from a cut attempt.
-            let (outcome, wait) = (complete(setup, &in_place), is_async.then(|| code!(.await)));
-            before.extend(code!(let __body = #keyword |#parameters| { let __outcome = #outcome; (__outcome, #(#kept),*) };));
-            code!(let __outcome; (__outcome, #(#kept),*) = #clone(#arguments) #wait;)
+            // The attempt runs inside the closure, so that kept values come back from a cut one.
+            let (outcome, wait) = (complete(parts, &in_place), is_async.then(|| code!(.await)));
+            let timeout = timeout_option(parts).map(|_| code!(__timeout,));
+            before.extend(code! {
+                let mut __body = __retry::Some(#keyword |__running: __retry::Running<'_>, #timeout #parameters| {
+                    let __outcome = #outcome;
+                    (__outcome, #(#kept),*)
+                });
+            });
+            code!(let __outcome; (__outcome, #(#kept),*) = #next(__running, #timeout #arguments) #wait;)
         };
-        if let Some(Given { name, .. }) = &setup.options.timeout_s {
+        if let Some(name) = timeout_option(parts) {
             run.extend(code_at!(name.span()=> let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);));
         }
         (before, run)
     }
 }
 
-/// Whether nothing in `body` can leave it early. A macro or an attribute could hide a `return`.
-fn runs_to_its_end(body: &Group) -> bool {
-    flatten(body.stream()).iter().all(|token| match token {
-        TokenTree::Punct(punct) => !"?!#".contains(punct.as_char()),
-        TokenTree::Ident(word) => {
-            !["return", "break", "continue"].iter().any(|leaves| word == leaves)
-        }
-        _ => true,
-    })
+fn timeout_option<'a>(parts: &Parts<'a>) -> Option<&'a Ident> {
+    let seconds = parts.options.timeout_s.as_ref().map(|given| &given.name);
+    seconds.or(parts.options.timeout.as_ref().map(|given| &given.name))
 }
 
-/// Runs an attempt to its end. With a timeout, the result is in an `Option`.
-fn complete(setup: &Setup, attempt: &TokenStream) -> TokenStream {
-    match &setup.policy.timeout {
-        Some(timeout) => {
-            let (krate, own_sleep) = (&setup.krate, setup.sleep(timeout));
-            code!(__retry::race(#krate::__private::real!(timer, #timeout, #own_sleep), #attempt).await)
-        }
-        None if setup.function.site.is_async => code!(#attempt.await),
-        None => attempt.clone(),
+/// Runs a closure or a future as the attempt. With a timeout, the result is in an `Option`.
+fn complete(parts: &Parts, attempt: &TokenStream) -> TokenStream {
+    if timeout_option(parts).is_some() {
+        let own_sleep = parts.sleep(&code!(__timeout));
+        let timer = parts.real(&code!(timer or |__timeout| #own_sleep));
+        code!(__running.run_timed(__timeout, #timer, #attempt).await)
+    } else if parts.function.site.is_async {
+        code!(__running.run_async(#attempt).await)
+    } else {
+        code!(__running.run(#attempt))
     }
 }

@@ -1,6 +1,6 @@
 //! The verdict on an outcome: `retry_on`, `when`, `when_ok`, or the error's own.
 
-use super::setup::Setup;
+use super::parts::Parts;
 use super::value::Values;
 use crate::expressions::peel;
 use crate::function::Output;
@@ -75,12 +75,11 @@ fn type_closures(chain: &Expr, values: &mut Values, name: &str) -> Option<TokenS
 }
 
 /// Gives the verdict on a failure. On a success it leaves the loop.
-pub fn verdict(setup: &Setup, output: &Output) -> TokenStream {
-    let earn =
-        setup.budget.as_ref().map(|budget| code_at!(budget.span()=> __retry::earn(#budget);));
-    let result_span = output.declared.map_or_else(Span::call_site, Spanned::span);
-    let succeed = code_at!(result_span=> { #earn break __retry::Outcome::success(__outcome); });
-    let on_value = match &setup.when_ok {
+pub fn verdict(parts: &Parts, output: &Output) -> TokenStream {
+    let (config, result_span) =
+        (&parts.config, output.declared.map_or_else(Span::call_site, Spanned::span));
+    let succeed = code!({ if __call.succeeded(#config) { break __outcome; } continue; });
+    let on_value = match &parts.when_ok {
         None => succeed,
         Some(Condition(when_ok)) => code!({
             let __verdict = #when_ok;
@@ -88,14 +87,22 @@ pub fn verdict(setup: &Setup, output: &Output) -> TokenStream {
             __verdict
         }),
     };
-    let on_error = match (&setup.when, &setup.options.retry_on) {
-        (Some(Condition(when)), _) => when.clone(),
-        (None, Some(Given { value: pattern, .. })) => code!(match __subject {
+    // A pattern or a `bool` only chooses. If the error is `Transient`, it says the rest.
+    let informed = |choice: &TokenStream| {
+        code!({
+            #[allow(unused_imports)]
+            use __retry::NotTransient as _;
+            __retry::Ask(__subject).inform(#choice)
+        })
+    };
+    let on_error = match (&parts.when, &parts.options.retry_on) {
+        (Some(Condition(when)), _) => informed(when),
+        (None, Some(Given { value: pattern, .. })) => informed(&code!(match __subject {
             #[allow(clippy::ignored_unit_patterns)]
-            #pattern => __retry::Verdict::retry(),
+            #pattern => ::core::convert::From::from(true),
             #[allow(unreachable_patterns)]
-            _ => __retry::Verdict::stop(),
-        }),
+            _ => ::core::convert::From::from(false),
+        })),
         (None, None) => code_at!(error_span(output)=> __retry::by_type(__subject)),
     };
     let view = code_at!(result_span=> __retry::Outcome::view(&__outcome));

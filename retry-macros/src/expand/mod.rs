@@ -16,44 +16,45 @@ macro_rules! code {
 
 mod attempt;
 mod condition;
+mod parts;
 mod policy;
 mod rename;
-mod setup;
 mod value;
 
 use crate::function::{Function, Output, Wrapper};
-use crate::options::{Given, Number, Options};
-use crate::tokens::name_of;
+use crate::options::{Given, Options};
 use attempt::Attempt;
+use parts::Parts;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use rename::rename_self;
-use setup::{Setup, optional};
+use syn::Expr;
 use syn::spanned::Spanned;
 
 pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let output = Output::of(function, options);
-    let setup = Setup::new(options, function);
-    let attempt = Attempt::new(&setup, &output);
+    let parts = Parts::new(options, function);
+    let Attempt { receiver, before, run } = Attempt::new(&parts, &output);
+    let Parts { krate, constants, config, cancel_start, .. } = &parts;
 
-    let (start, before, run) = (start(&setup), &attempt.before, &attempt.run);
-    let (verdict, step, sleep) = (condition::verdict(&setup, &output), step(&setup), sleep(&setup));
+    let (verdict, decide, sleep) =
+        (condition::verdict(&parts, &output), decide(&parts), sleep(&parts));
     let turn = if options.cancel.is_some() {
-        code!(#run let __verdict = #verdict; let __delay = #step; #sleep)
+        code!(#run let (__delay, __wait) = { let __verdict = #verdict; #decide }; #sleep)
     } else {
         // The outcome may hold a lock or not be `Send`, so its scope ends before the sleep.
-        code!(let __delay = { #run let __verdict = #verdict; #step }; #sleep)
+        code!(let (__delay, __wait) = { #run let __verdict = #verdict; #decide }; #sleep)
     };
-    let finish = finish(&setup, &output, code!(loop { #turn }));
-    let mut block = code!(#start #before #finish);
+    let finish = finish(&parts, &output, code!(loop { #turn }));
+    let mut block =
+        code!(let mut __call = __retry::Call::new(#config); #cancel_start #before #finish);
 
-    let mut once = setup.once.clone();
+    let mut once = parts.once.clone();
     if function.site.wrapper == Wrapper::AsyncTrait {
         (once, block) = (rename_self(once), rename_self(block));
-    } else if let Some(receiver) = &attempt.receiver {
-        block = [receiver.clone(), rename_self(block)].into_iter().collect();
+    } else if let Some(receiver) = receiver {
+        block = [receiver, rename_self(block)].into_iter().collect();
     }
-    let (krate, constants) = (&setup.krate, &setup.policy.constants);
     let statements = function.site.rebuild(once, block);
     function.with_body(&code!(use #krate::__private as __retry; #constants #statements))
 }
@@ -83,65 +84,82 @@ pub fn with_error(error: syn::Error, options: &Options, function: &Function) -> 
     function.with_body(&function.site.rebuild(TokenStream::new(), block))
 }
 
-fn start(setup: &Setup) -> TokenStream {
-    let options = setup.options;
-    let Options { policy, backoff, when, when_ok, cancel, on_retry, clock, .. } = options;
-    let timeless = [policy, backoff, when, when_ok, cancel, on_retry, clock]
-        .iter()
-        .all(|given| given.is_none())
-        && options.deadline_s.is_none()
-        && options.timeout_s.is_none()
-        && options.bind_attempt.is_none();
-    let (policy, clock, cancel) = (&setup.policy.reference, &setup.clock, &setup.cancel_start);
-    if timeless
-        && !matches!(options.jitter, Some(Given { value: Number::Word("decorrelated"), .. }))
-    {
-        code!(let mut __call = __retry::Tally::NEW;)
-    } else {
-        code!(let mut __call = __retry::Call::start(#policy, #clock); #cancel)
+/// Gives the delay and the wait, or leaves the loop.
+fn decide(parts: &Parts) -> TokenStream {
+    let config = &parts.config;
+    let cancelled = match &parts.cancel {
+        None => code!(false),
+        Some(cancel) if parts.function.site.is_async => code!(#cancel.has_ended()),
+        Some(cancel) => code!(#cancel.is_cancelled()),
+    };
+    let failed = match &parts.backoff {
+        None => code!(__call.failed(&__verdict, #cancelled, #config)),
+        Some(backoff) => {
+            let error = code!(__retry::Outcome::view(&__outcome).err());
+            code_at!(backoff.span()=> __call.failed_with(&__verdict, #cancelled, #config, #error, #backoff))
+        }
+    };
+    let (mutable, hook) = on_retry(parts).map(|hook| (code!(mut), hook)).unzip();
+    let purse = parts.budget.clone().unwrap_or_else(|| code!(()));
+    code! {
+        let __retry::Some(#mutable __offer) = #failed else { break __outcome };
+        #hook
+        let __retry::Some(__paid) = __call.confirm(__offer, #config, #purse) else { break __outcome };
+        __paid
     }
 }
 
-/// Gives the delay, or leaves the loop.
-fn step(setup: &Setup) -> TokenStream {
-    let for_step = setup.for_step();
-    let hook = setup.on_retry.as_ref().map(|hook| {
-        let for_recheck = setup.after_step();
-        let call = code_at!(hook.span()=> __retry::on_retry(__call.event(__retry::Outcome::view(&__outcome), __delay), #hook););
-        code!(#call let __retry::Some(__delay) = __call.after_hook(&__verdict, __delay, #for_recheck) else { break __outcome };)
-    });
-    code!({
-        let __retry::Some(__delay) = __call.failed(&__verdict, #for_step) else { break __outcome };
-        #hook
-        __retry::time_to_sleep(__delay)
+fn on_retry(parts: &Parts) -> Option<TokenStream> {
+    let (hook, Given { value, .. }) =
+        parts.on_retry.as_ref().zip(parts.options.on_retry.as_ref())?;
+    let event = code!(__offer.event(__retry::Outcome::view(&__outcome)));
+    Some(match value {
+        // It is written out and not called, since a call would keep the future from being `Send`.
+        Expr::Closure(closure)
+            if closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_)) =>
+        {
+            let (parameter, body) = (closure.inputs.first(), &closure.body);
+            let future =
+                if closure.asyncness.is_some() { code!(async { #body }) } else { code!(#body) };
+            code_at!(body.span()=> { let #parameter = #event; let (): () = #future.await; })
+        }
+        _ => code_at!(hook.span()=> __retry::on_retry(#event, #hook);),
     })
 }
 
-fn sleep(setup: &Setup) -> TokenStream {
-    let sleep = setup.sleep(&code!(__delay));
-    let wait = |sleep: &TokenStream| match &setup.budget {
-        Some(budget) => code!(__retry::unless_dropped(#sleep, || __retry::refund(#budget)).await),
-        None => code!(#sleep.await),
+fn sleep(parts: &Parts) -> TokenStream {
+    let (sleep, is_async) = (parts.sleep(&code!(__delay)), parts.function.site.is_async);
+    let Some(cancel) = &parts.cancel else {
+        let wait = is_async.then(|| code!(.await));
+        return code!(#sleep #wait; __wait.done(););
     };
-    let Some(cancel) = &setup.cancel else {
-        let sleep = if setup.function.site.is_async { wait(&sleep) } else { sleep };
-        return code!(#sleep;);
-    };
-    let cancelled = match (setup.function.site.is_async, &setup.own_sleep) {
-        (true, _) => wait(&code!(__retry::cancelled_during(#cancel, #sleep))),
+    let cancelled = match (is_async, &parts.own_sleep) {
+        (true, _) => code!(#cancel.during(#sleep).await),
         (false, Some(_)) => code!({ #sleep; #cancel.is_cancelled() }),
         (false, None) => {
-            let wait = setup.real("sleep_unless_cancelled", "sleep");
+            let wait = parts.real(&code!(sleep: sleep_unless_cancelled));
             code!({ #wait(#cancel, __delay); #cancel.is_cancelled() })
         }
     };
-    let (name, budget) = (name_of(&setup.function.sig.ident), optional(setup.budget.as_ref()));
-    code!(let __cancelled = #cancelled; if __cancelled { __call.cancelled(#name, #budget); break __outcome; })
+    let config = &parts.config;
+    code! {
+        let __cancelled = #cancelled;
+        if __cancelled {
+            __call.withdraw(__wait, __retry::Reason::Cancelled, #config);
+            break __outcome;
+        }
+        __wait.done();
+    }
 }
 
-fn finish(setup: &Setup, output: &Output, attempts: TokenStream) -> TokenStream {
+fn finish(parts: &Parts, output: &Output, mut attempts: TokenStream) -> TokenStream {
+    if let Some(Given { name, .. }) = &parts.options.breaker {
+        let config = &parts.config;
+        let rejected = code_at!(name.span()=> __retry::Err(__retry::FromRejected::rejected()));
+        attempts = code!(if __call.admit(#config) { #attempts } else { #rejected });
+    }
     let report = code!(__call.report(__outcome));
-    let result = match &setup.or_else {
+    let result = match &parts.or_else {
         Some(hook) => code_at!(hook.span()=> __retry::or_else(#report, #hook)),
         None if output.reports => report,
         None => return attempts.into_token_stream(),

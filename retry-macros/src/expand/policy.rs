@@ -51,16 +51,8 @@ impl Policy {
             }
         };
         let timeout = options.timeout_s.as_ref().and_then(as_float).map(|(seconds, span)| {
-            let timeout = constant(
-                "__TIMEOUT",
-                code!(__retry::Duration),
-                code_at!(span=> __retry::timeout(#seconds, &#numbers)),
-            );
-            if options.policy.is_some() {
-                code!(__retry::within_deadline(#timeout, #reference))
-            } else {
-                timeout
-            }
+            let timeout = code_at!(span=> __retry::timeout(#seconds, &#numbers));
+            constant("__TIMEOUT", code!(__retry::Duration), timeout)
         });
         Self { constants, reference, timeout }
     }

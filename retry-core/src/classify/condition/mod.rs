@@ -143,7 +143,7 @@ pub(crate) const fn plain<E, F, C: Condition<E, F>>(condition: C) -> impl Condit
 /// Retries every error.
 #[must_use]
 pub const fn always<E>() -> impl Condition<E> + Copy {
-    |_: &E| true
+    |_: &E| Verdict::retry()
 }
 
 /// Retries nothing.
@@ -155,7 +155,7 @@ pub const fn always<E>() -> impl Condition<E> + Copy {
 /// ```
 #[must_use]
 pub const fn never<E>() -> impl Condition<E> + Copy {
-    |_: &E| false
+    |_: &E| Verdict::stop()
 }
 
 /// Retries while the call has made fewer than `retries` retries, whatever errors caused them.
@@ -164,7 +164,7 @@ pub const fn never<E>() -> impl Condition<E> + Copy {
 #[must_use]
 pub const fn at_most<E>(retries: u32) -> impl Condition<E> + Copy {
     combine::Plain(move |_: &E, context: &Context| {
-        Verdict::choice(if context.retries < retries {
+        Verdict::retry().decide(if context.retries < retries {
             Decision::Retry
         } else {
             Decision::Exhausted

@@ -1,34 +1,20 @@
-use forkguard::Guard;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use std::cell::RefCell;
 use std::hash::{BuildHasher, RandomState};
 
 std::thread_local! {
-    static RNG: RefCell<Option<(Guard, SmallRng)>> = const { RefCell::new(None) };
+    /// The generator, and the id of the process that seeded it.
+    static RNG: RefCell<Option<(u32, SmallRng)>> = const { RefCell::new(None) };
 }
 
 /// A number from 0 to 1, from a sequence that no other thread or process shares.
-#[must_use]
-#[allow(clippy::missing_panics_doc)]
-#[inline]
-pub fn random() -> f64 {
-    // Unlike `with`, `try_with` is inlined.
-    let drawn = RNG.try_with(|state| {
-        let state = &mut *state.borrow_mut();
-        // rand does not reseed after a fork, so every worker would retry in step.
-        let is_ours = state.as_mut().is_some_and(|(guard, _)| !guard.detected_fork());
-        match state {
-            Some((_, rng)) if is_ours => rng.random(),
-            _ => reseed(state),
-        }
-    });
-    drawn.expect("it has no destructor, so it outlives every caller")
-}
-
-/// `RandomState` has keys from the system, per thread. A forked child inherits them, but not the id.
-#[cold]
-fn reseed(state: &mut Option<(Guard, SmallRng)>) -> f64 {
-    let seed = RandomState::new().hash_one(std::process::id());
-    state.insert((forkguard::new(), SmallRng::seed_from_u64(seed))).1.random()
+pub(crate) fn random() -> f64 {
+    let process = std::process::id();
+    RNG.with_borrow_mut(|state| {
+        // A forked child inherits the generator, so without a new seed all workers retry in step.
+        state.take_if(|(seeded_in, _)| *seeded_in != process);
+        let seeded = || (process, SmallRng::seed_from_u64(RandomState::new().hash_one(process)));
+        state.get_or_insert_with(seeded).1.random()
+    })
 }

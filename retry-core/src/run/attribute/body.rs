@@ -18,10 +18,6 @@ pub trait Outcome {
     type Error;
 
     fn view(&self) -> Result<&Self::Value, &Self::Error>;
-
-    /// The same success, moved field by field. Copying it whole stalls on the stores that made it.
-    #[must_use]
-    fn success(self) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
@@ -33,21 +29,17 @@ impl<T, E> Outcome for Result<T, E> {
     fn view(&self) -> Result<&T, &E> {
         self.as_ref()
     }
-
-    #[inline]
-    #[allow(clippy::needless_question_mark)]
-    fn success(self) -> Self {
-        Ok(self?)
-    }
 }
 
-/// A copy of the body's closure, which clones just the arguments that the body consumes.
+/// Takes the body's closure for an attempt. If another may follow, a clone stays behind as the
+/// spare, which clones just the arguments that the body consumes.
 #[inline]
-pub fn clone_arguments_not_in_keep<Body>(body: &Body) -> Body
+pub fn clone_arguments_not_in_keep<Body>(spare: &mut Option<Body>, may_retry: bool) -> Body
 where
     Body: Clone, // Each attempt gets a clone of what it consumes or mutates. To share one value instead, add `keep(name)`.
 {
-    body.clone()
+    let next = if may_retry { spare.clone() } else { None };
+    core::mem::replace(spare, next).expect("no attempt follows the last")
 }
 
 /// A type that the expansion cannot spell, such as `impl Trait`.

@@ -10,6 +10,24 @@ pub fn by_type<E: Transient>(error: &E) -> Verdict {
     error.verdict()
 }
 
+/// Asks the error for its own verdict if it is `Transient`, and compiles if it is not: a method of
+/// the type itself comes before one of a trait.
+pub struct Ask<'a, E>(pub &'a E);
+
+impl<E: Transient> Ask<'_, E> {
+    pub fn inform(self, choice: Verdict) -> Verdict {
+        choice.informed_by(|| self.0.verdict())
+    }
+}
+
+pub trait NotTransient: Sized {
+    fn inform(self, choice: Verdict) -> Verdict {
+        choice
+    }
+}
+
+impl<E> NotTransient for Ask<'_, E> {}
+
 #[inline]
 pub fn by_closure<E, V: Into<Verdict>>(error: &E, when: impl FnOnce(&E) -> V) -> Verdict {
     when(error).into()

@@ -8,23 +8,22 @@
 
 mod body;
 mod conditions;
-mod hooks;
 mod numbers;
+mod options;
 mod waiting;
 
-pub use {body::*, conditions::*, hooks::*, numbers::*, waiting::*};
+pub use {body::*, conditions::*, numbers::*, options::*, waiting::*};
 
 pub use crate::__real as real;
-pub use crate::call::interrupt::{cancelled_during, has_ended, race, unless_dropped};
-pub use crate::call::skipping::time_to_sleep;
-pub use crate::call::step::Setup;
-pub use crate::call::{Call, Tally};
-pub use crate::classify::timeout::within_deadline;
+pub use crate::call::Call;
+pub use crate::call::attempt::{InScope, Running};
+pub use crate::call::config::{Config, Site};
+pub use crate::call::futures::{Cancel, CancellableSleep, Race, Then};
+pub use crate::call::wait::{Purse, Retry, Wait};
+pub use crate::platform::Clock;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
-pub use crate::platform::{
-    clock, clock_async, random, sleep, sleep_async, sleep_unless_cancelled, timer,
-};
-pub use crate::{Attempt, Jitter, Policy, PolicyBuilder, Verdict};
+pub use crate::platform::{Timer, sleep, sleep_async, sleep_unless_cancelled, timer};
+pub use crate::{Attempt, Jitter, Policy, PolicyBuilder, Reason, Verdict};
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::Pin;
 pub use core::result::Result::{self, Err, Ok};

@@ -1,8 +1,8 @@
 //! `backoff`, `sleep`, `clock`, `rng` and `cancel`.
 
 use crate::backoff::{Backoff, Failure};
-use crate::call::step::Draw;
 use core::cell::RefCell;
+use core::ops::Deref;
 use core::time::Duration;
 
 /// Lets a `&&CancelToken` coerce.
@@ -46,19 +46,52 @@ impl<F: Unused> Awaitable<bool> for F {
 }
 
 pub fn backoff<E>(
-    error: Option<&E>,
     strategy: &(impl Backoff<E> + ?Sized),
-) -> impl Fn(Draw) -> Option<Duration> {
-    move |draw| strategy.delay(&Failure { draw, error })
+) -> impl Fn(&Failure<'_, E>) -> Option<Duration> {
+    move |failure| strategy.delay(failure)
 }
 
-pub fn backoff_closure<E, D: Into<Option<Duration>>>(
-    error: Option<&E>,
-    strategy: impl FnMut(&Failure<'_, E>) -> D,
-) -> impl Fn(Draw) -> Option<Duration> {
-    let strategy = RefCell::new(strategy);
-    move |draw| strategy.borrow_mut()(&Failure { draw, error }).into()
+/// Finds the token in a field that holds one or points to one. A method of the type itself comes
+/// before one of a trait.
+pub struct Field<'a, T>(pub &'a T);
+
+impl<'a, T: Deref> Field<'a, T> {
+    pub fn token(self) -> &'a T::Target {
+        self.0
+    }
 }
+
+pub trait NotAPointer {
+    type Token;
+
+    fn token(self) -> Self::Token;
+}
+
+impl<'a, T> NotAPointer for Field<'a, T> {
+    type Token = &'a T;
+
+    fn token(self) -> &'a T {
+        self.0
+    }
+}
+
+/// Gives a clear error for any type that has no `cancelled_owned` of its own.
+pub trait NotAToken {
+    fn cancelled_owned(self) -> core::future::Pending<()>
+    where
+        Self: OwnedToken + Sized,
+    {
+        core::future::pending()
+    }
+}
+
+impl<T> NotAToken for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`cancel` listens during the whole call, so it cannot borrow from what the body mutates",
+    note = "tokio-util's `CancellationToken` is cloned for you; for a `{Self}`, write `per_call(stop = self.stop.clone()), cancel = stop.cancelled()`"
+)]
+pub trait OwnedToken {}
 
 /// Lets a `clock` or `rng` closure mutate what it borrows.
 pub fn source<R>(source: impl FnMut() -> R) -> impl Fn() -> R {

@@ -1,10 +1,11 @@
 //! The ways to run a closure.
 
 use super::Retrier;
-use super::env::{AsyncSleep, Clock, Env, Real, Rng, Sleep};
-use super::hooks::{Hooks, Sees};
+use super::loops::{Binding, Cancellation};
+use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng, Sees, Sleep};
+use crate::call::config::Site;
 use crate::condition::Condition;
-use crate::{Policy, RetryError, Transient};
+use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
 use core::future::pending;
 use core::pin::pin;
@@ -26,20 +27,16 @@ use core::pin::pin;
 /// # Errors
 /// The last error, with the reason for stopping.
 #[inline]
+#[track_caller]
 pub fn retry<T, E: Transient>(
     policy: impl Borrow<Policy>,
     operation: impl FnMut() -> Result<T, E>,
 ) -> Result<T, RetryError<E>>
 where
     // The binder defers this bound to the call, so that without `std` the error is there.
-    for<'a> Real: Sleep + Clock + Rng,
+    for<'a> Env: Sleep + Clock + Rng,
 {
-    Retrier::run(
-        || Retrier::new(*policy.borrow()),
-        None::<fn() -> bool>,
-        |delay| Sleep::sleep(&Real, delay),
-        operation,
-    )
+    Retrier::new(*policy.borrow()).retry(operation)
 }
 
 /// [`retry`] for a closure that gives a future. It runs on any executor.
@@ -61,37 +58,73 @@ where
 /// # Errors
 /// The last error, with the reason for stopping.
 #[inline]
+#[track_caller]
 pub fn retry_async<T, E: Transient, F: Future<Output = Result<T, E>>>(
     policy: impl Borrow<Policy>,
-    operation: impl FnMut() -> F,
+    mut operation: impl FnMut() -> F,
 ) -> impl Future<Output = Result<T, RetryError<E>>>
 where
-    for<'a> Real: AsyncSleep + Clock + Rng,
+    for<'a> Env: AsyncSleep + Clock + Rng,
 {
-    Retrier::run_async(
-        move || Retrier::new(*policy.borrow()),
-        |_| pending::<()>(),
-        pending(),
-        operation,
-    )
+    let (this, site) = (move || Retrier::new(*policy.borrow()), site(&operation));
+    Retrier::run_async(this, site, (), |_| pending::<()>(), pending(), move |()| operation())
+}
+
+/// A closure is known by the place where it is passed, and named after the function that has it.
+#[inline]
+#[track_caller]
+fn site<O>(_: &O) -> Site {
+    Site::of::<O>()
 }
 
 // The bounds are on the methods, where the compiler explains one that is not met.
-impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>> {
+impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     /// Calls `operation` until it succeeds or retrying stops.
     ///
     /// # Errors
     /// The last error, with the reason for stopping.
+    ///
+    /// # Panics
+    /// If the retrier has a timeout, which cannot interrupt a sync closure.
     #[inline]
-    pub fn retry<U>(&self, operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
+    #[track_caller]
+    pub fn retry<U>(&self, mut operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
         W: Condition<E>,
-        C: Clock,
-        R: Rng,
-        S: Sleep,
+        V: Sleep + Clock + Rng,
     {
-        Self::run(|| self, None::<fn() -> bool>, |delay| self.env.sleep.sleep(delay), operation)
+        let sleep = |delay| self.env.sleep(delay);
+        self.run(site(&operation), None::<fn() -> bool>, sleep, |()| operation())
+    }
+
+    /// [`retry`](Self::retry) for a closure that takes its [`Attempt`], like `bind_attempt`.
+    ///
+    /// ```
+    /// use retry_core::{Policy, Retrier, TimedOut};
+    ///
+    /// let retrier = Retrier::new(Policy::DEFAULT).sleep(|_| ());
+    /// let third = retrier.retry_with(|attempt| if attempt.number() < 3 { Err(TimedOut) } else { Ok(3) });
+    /// assert_eq!(third, Ok(3));
+    /// ```
+    ///
+    /// # Errors
+    /// The last error, with the reason for stopping.
+    ///
+    /// # Panics
+    /// If the retrier has a timeout, which cannot interrupt a sync closure.
+    #[inline]
+    #[track_caller]
+    pub fn retry_with<U>(
+        &self,
+        operation: impl FnMut(Attempt) -> Result<U, E>,
+    ) -> Result<U, RetryError<E>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: Sleep + Clock + Rng,
+    {
+        self.run(site(&operation), None::<fn() -> bool>, |delay| self.env.sleep(delay), operation)
     }
 
     /// [`retry`](Self::retry) for a closure that gives a future.
@@ -99,18 +132,51 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
     /// # Errors
     /// The last error, with the reason for stopping.
     #[inline]
+    #[track_caller]
     pub fn retry_async<U, F: Future<Output = Result<U, E>>>(
         &self,
-        operation: impl FnMut() -> F,
+        mut operation: impl FnMut() -> F,
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
         W: Condition<E>,
-        C: Clock,
-        R: Rng,
-        S: AsyncSleep,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
     {
-        Self::run_async(move || self, |timeout| self.timer(timeout), pending(), operation)
+        self.start(site(&operation), pending(), move |()| operation())
+    }
+
+    /// [`retry_async`](Self::retry_async) for a closure that takes its [`Attempt`].
+    ///
+    /// # Errors
+    /// The last error, with the reason for stopping.
+    #[inline]
+    #[track_caller]
+    pub fn retry_async_with<U, F: Future<Output = Result<U, E>>>(
+        &self,
+        operation: impl FnMut(Attempt) -> F,
+    ) -> impl Future<Output = Result<U, RetryError<E>>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+    {
+        self.start(site(&operation), pending(), operation)
+    }
+
+    #[inline]
+    fn start<U, B: Binding, F: Future<Output = Result<U, E>>>(
+        &self,
+        site: Site,
+        cancel: impl Cancellation,
+        operation: impl FnMut(B) -> F,
+    ) -> impl Future<Output = Result<U, RetryError<E>>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+    {
+        let timer = crate::__real!(timer or move |timeout| self.env.sleep(timeout));
+        Self::run_async(move || self, site, self, timer, cancel, operation)
     }
 
     /// Lets `cancel` end the waiting of one call: a `&CancelToken` for `retry`, or any future
@@ -141,51 +207,107 @@ pub struct Cancellable<'a, R, X> {
     cancel: X,
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R, X>
-    Cancellable<'_, Retrier<E, T, W, H, Env<S, C, R>>, X>
-{
+impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, V>, X> {
     /// [`Retrier::retry`], until the token is cancelled.
     ///
     /// # Errors
     /// The last error, with the reason for stopping.
     #[cfg(feature = "std")]
-    pub fn retry<U>(self, operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
+    #[track_caller]
+    pub fn retry<U>(self, mut operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
         W: Condition<E>,
-        C: Clock,
-        R: Rng,
-        S: Sleep,
+        V: Sleep + Clock + Rng,
         X: Borrow<crate::CancelToken>,
     {
-        let token = self.cancel.borrow();
-        let sleep = |delay| self.retrier.env.sleep.sleep_unless_cancelled(token, delay);
-        Retrier::<E, T, W, H, _>::run(
-            || self.retrier,
-            Some(|| token.is_cancelled()),
-            sleep,
-            operation,
-        )
+        self.run(site(&operation), |()| operation())
+    }
+
+    /// [`Retrier::retry_with`], until the token is cancelled.
+    ///
+    /// # Errors
+    /// The last error, with the reason for stopping.
+    #[cfg(feature = "std")]
+    #[track_caller]
+    pub fn retry_with<U>(
+        self,
+        operation: impl FnMut(Attempt) -> Result<U, E>,
+    ) -> Result<U, RetryError<E>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: Sleep + Clock + Rng,
+        X: Borrow<crate::CancelToken>,
+    {
+        self.run(site(&operation), operation)
     }
 
     /// [`Retrier::retry_async`], until the future ends.
     ///
     /// # Errors
     /// The last error, with the reason for stopping.
-    pub async fn retry_async<U, F: Future<Output = Result<U, E>>>(
+    #[track_caller]
+    pub fn retry_async<U, F: Future<Output = Result<U, E>>>(
         self,
-        operation: impl FnMut() -> F,
+        mut operation: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<U, RetryError<E>>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        X: IntoFuture,
+    {
+        self.run_async(site(&operation), move |()| operation())
+    }
+
+    /// [`Retrier::retry_async_with`], until the future ends.
+    ///
+    /// # Errors
+    /// The last error, with the reason for stopping.
+    #[track_caller]
+    pub fn retry_async_with<U, F: Future<Output = Result<U, E>>>(
+        self,
+        operation: impl FnMut(Attempt) -> F,
+    ) -> impl Future<Output = Result<U, RetryError<E>>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        X: IntoFuture,
+    {
+        self.run_async(site(&operation), operation)
+    }
+
+    #[cfg(feature = "std")]
+    fn run<U, B: Binding>(
+        self,
+        site: Site,
+        operation: impl FnMut(B) -> Result<U, E>,
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
         W: Condition<E>,
-        C: Clock,
-        R: Rng,
-        S: AsyncSleep,
+        V: Sleep + Clock + Rng,
+        X: Borrow<crate::CancelToken>,
+    {
+        let token = self.cancel.borrow();
+        let sleep = |delay| self.retrier.env.sleep_unless_cancelled(token, delay);
+        self.retrier.run(site, Some(|| token.is_cancelled()), sleep, operation)
+    }
+
+    async fn run_async<U, B: Binding, F: Future<Output = Result<U, E>>>(
+        self,
+        site: Site,
+        operation: impl FnMut(B) -> F,
+    ) -> Result<U, RetryError<E>>
+    where
+        T: Sees<U>,
+        W: Condition<E>,
+        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
         X: IntoFuture,
     {
         let cancel = pin!(self.cancel.into_future());
-        let (retrier, timer) = (self.retrier, |timeout| self.retrier.timer(timeout));
-        Retrier::<E, T, W, H, _>::run_async(move || retrier, timer, cancel, operation).await
+        self.retrier.start(site, cancel, operation).await
     }
 }

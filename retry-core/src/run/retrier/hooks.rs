@@ -2,7 +2,7 @@
 
 use crate::backoff::Backoff;
 use crate::condition::Condition;
-use crate::{Budget, Context, RetryEvent, Transient, Verdict};
+use crate::{Breaker, Budget, Context, RetryEvent, Transient, Verdict};
 use core::ops::Deref;
 
 /// The `T` of a [`Retrier`](crate::Retrier) without `when_ok`, which serves calls of any `Ok` type.
@@ -15,6 +15,10 @@ impl AnyValue for () {}
     message = "this retrier's `when_ok` judges `{Self}`, but the closure returns `{U}`"
 )]
 pub trait Sees<U> {
+    /// Whether the retrier can have a `when_ok` at all.
+    const JUDGES: bool = true;
+
+    /// The value as the retrier's hooks get it.
     fn see(value: &U) -> &Self;
 }
 
@@ -26,6 +30,8 @@ impl<U> Sees<U> for U {
 
 #[allow(clippy::elidable_lifetime_names, reason = "`'static` here would make futures not `Send`")]
 impl<'a, U> Sees<U> for dyn AnyValue + 'a {
+    const JUDGES: bool = false;
+
     fn see(_: &U) -> &Self {
         &()
     }
@@ -33,6 +39,7 @@ impl<'a, U> Sees<U> for dyn AnyValue + 'a {
 
 /// A closure of `&T` whose answer needs no type parameter, so that `when_ok::<T>` names only `T`.
 pub trait Judge<T>: Fn(&T) -> <Self as Judge<T>>::Answer {
+    /// A `bool` or a [`Verdict`].
     type Answer: Into<Verdict>;
 }
 
@@ -41,7 +48,7 @@ impl<T, F: Fn(&T) -> A, A: Into<Verdict>> Judge<T> for F {
 }
 
 /// The condition of a retrier that was given none.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ByType;
 
 impl<E: Transient> Condition<E> for ByType {
@@ -50,22 +57,34 @@ impl<E: Transient> Condition<E> for ByType {
     }
 }
 
+/// The options of a retrier that may each have a type of their own.
 pub trait Hooks<E, T: ?Sized> {
+    /// The verdict of `when_ok`, if that is set.
     fn when_ok(&self, _: &T, _: &Context) -> Option<Verdict> {
         None
     }
 
+    /// The `backoff`, if that is set.
     fn backoff(&self) -> Option<&dyn Backoff<E>> {
         None
     }
 
+    /// The `budget`, if that is set.
     fn budget(&self) -> Option<&Budget> {
         None
     }
 
-    /// Tells whether a hook ran.
-    fn on_retry(&self, _: RetryEvent<'_, T, E>) -> bool {
-        false
+    /// The `breaker`, if that is set.
+    fn breaker(&self) -> Option<&Breaker> {
+        None
+    }
+
+    /// Runs each `on_retry`, on an event that it gets from `event`.
+    fn on_retry<'a>(&self, _event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
+    where
+        T: 'a,
+        E: 'a,
+    {
     }
 }
 
@@ -85,8 +104,17 @@ impl<E, T: ?Sized, A: Hooks<E, T>, B: Hooks<E, T>> Hooks<E, T> for (A, B) {
         self.1.budget().or(self.0.budget())
     }
 
-    fn on_retry(&self, event: RetryEvent<'_, T, E>) -> bool {
-        self.0.on_retry(event) | self.1.on_retry(event)
+    fn breaker(&self) -> Option<&Breaker> {
+        self.1.breaker().or(self.0.breaker())
+    }
+
+    fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
+    where
+        T: 'a,
+        E: 'a,
+    {
+        self.0.on_retry(event);
+        self.1.on_retry(event);
     }
 }
 
@@ -114,12 +142,23 @@ impl<E, T: ?Sized, B: Deref<Target = Budget>> Hooks<E, T> for WithBudget<B> {
     }
 }
 
+pub(super) struct WithBreaker<B>(pub B);
+
+impl<E, T: ?Sized, B: Deref<Target = Breaker>> Hooks<E, T> for WithBreaker<B> {
+    fn breaker(&self) -> Option<&Breaker> {
+        Some(&self.0)
+    }
+}
+
 pub(super) struct OnRetry<F>(pub F);
 
 impl<E, T: ?Sized, F: Fn(RetryEvent<'_, T, E>)> Hooks<E, T> for OnRetry<F> {
-    fn on_retry(&self, event: RetryEvent<'_, T, E>) -> bool {
-        (self.0)(event);
-        true
+    fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
+    where
+        T: 'a,
+        E: 'a,
+    {
+        (self.0)(event());
     }
 }
 
@@ -135,63 +174,18 @@ impl<E, T, H: Hooks<E, dyn AnyValue>> Hooks<E, T> for Untyped<H> {
         self.0.budget()
     }
 
-    fn on_retry(&self, RetryEvent { attempt, outcome, delay }: RetryEvent<'_, T, E>) -> bool {
-        self.0.on_retry(RetryEvent { attempt, outcome: outcome.map(Sees::see), delay })
-    }
-}
-
-#[cfg(not(feature = "std"))]
-pub struct Shared<D: ?Sized>(core::marker::PhantomData<D>);
-
-#[cfg(feature = "std")]
-pub use shared::Shared;
-
-#[cfg(feature = "std")]
-mod shared {
-    use super::{Backoff, Budget, Condition, Context, Hooks, RetryEvent, Verdict};
-    use std::sync::Arc;
-
-    pub struct Shared<D: ?Sized>(Arc<D>);
-
-    impl<E> Shared<dyn Condition<E> + Send + Sync> {
-        pub(crate) fn condition(when: impl Condition<E> + Send + Sync + 'static) -> Self {
-            Self(Arc::new(when))
-        }
+    fn breaker(&self) -> Option<&Breaker> {
+        self.0.breaker()
     }
 
-    impl<E, T: ?Sized> Shared<dyn Hooks<E, T> + Send + Sync> {
-        pub(crate) fn hooks(hooks: impl Hooks<E, T> + Send + Sync + 'static) -> Self {
-            Self(Arc::new(hooks))
-        }
-    }
-
-    impl<D: ?Sized> Clone for Shared<D> {
-        fn clone(&self) -> Self {
-            Self(Arc::clone(&self.0))
-        }
-    }
-
-    impl<E, D: Condition<E> + ?Sized> Condition<E> for Shared<D> {
-        fn check(&self, error: &E, context: &Context) -> Verdict {
-            self.0.check(error, context)
-        }
-    }
-
-    impl<E, T: ?Sized, D: Hooks<E, T> + ?Sized> Hooks<E, T> for Shared<D> {
-        fn when_ok(&self, value: &T, context: &Context) -> Option<Verdict> {
-            self.0.when_ok(value, context)
-        }
-
-        fn backoff(&self) -> Option<&dyn Backoff<E>> {
-            self.0.backoff()
-        }
-
-        fn budget(&self) -> Option<&Budget> {
-            self.0.budget()
-        }
-
-        fn on_retry(&self, event: RetryEvent<'_, T, E>) -> bool {
-            self.0.on_retry(event)
-        }
+    fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
+    where
+        T: 'a,
+        E: 'a,
+    {
+        self.0.on_retry(&mut || {
+            let RetryEvent { attempt, outcome, delay } = event();
+            RetryEvent { attempt, outcome: outcome.map(Sees::see), delay }
+        });
     }
 }

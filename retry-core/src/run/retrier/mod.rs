@@ -1,30 +1,43 @@
 //! Retrying without the attribute.
 
 mod entry;
-pub(crate) mod env;
+mod environment;
 mod hooks;
-mod run;
+mod loops;
+mod shared;
 
 pub use entry::{Cancellable, retry, retry_async};
 pub use hooks::AnyValue;
-#[cfg(feature = "tower")]
-pub(crate) use hooks::Sees;
+
+/// The types and traits in the signatures of [`Retrier`].
+///
+/// You need them only to write code that is generic over retriers. To store one or pass it on,
+/// call [`shared`](Retrier::shared) and write `Retrier<E>`.
+pub mod parts {
+    pub use super::environment::{AsyncHook, AsyncSleep, Clock, Env, Real, Rng, Sleep};
+    pub use super::hooks::{ByType, Hooks, Judge, Sees};
+    pub use super::shared::{SharedCondition, SharedHooks};
+}
 
 use crate::backoff::{Backoff, Failure};
+use crate::classify::timeout;
 use crate::condition::{Condition, plain};
-use crate::{Budget, ConfigError, Policy, RetryEvent, TimedOut, Verdict, classify::timeout};
+use crate::{Breaker, Budget, ConfigError, Policy, Rejected, RetryEvent, TimedOut, Verdict};
 use core::marker::PhantomData;
 use core::ops::Deref;
 use core::time::Duration;
-use env::Env;
-use hooks::{ByType, Hooks, Judge, OnRetry, Shared, Untyped, WhenOk, WithBackoff, WithBudget};
+use hooks::{OnRetry, Untyped, WhenOk, WithBackoff, WithBreaker, WithBudget};
+use parts::{ByType, Env, Hooks, Judge, SharedCondition, SharedHooks};
 
 /// A policy, a condition, a backoff and hooks in one reusable value, for errors `E`.
 ///
 /// The methods are named after the options of `#[retrying]`, which describes them. Setting them
-/// allocates nothing, and closures may borrow. [`shared`](Self::shared) gives the type
-/// `Retrier<E>`, which is cheap to clone and can be stored and shared across threads; with
-/// `when_ok` on values `T`, it is `Retrier<E, T>`. You never write the other parameters.
+/// allocates nothing, and closures may borrow.
+///
+/// To store a retrier, end with [`shared`](Self::shared). That gives the type `Retrier<E>`, which
+/// is cheap to clone and works across threads. With `when_ok` on values `T` it is `Retrier<E, T>`.
+/// You never write the other type parameters, which stand for the condition (`W`), the hooks (`H`)
+/// and the sleep, clock and rng (`V`). For a `static`, see [`constant`](Self::constant).
 ///
 /// ```
 /// use retry_core::{Policy, Retrier};
@@ -53,8 +66,8 @@ use hooks::{ByType, Hooks, Judge, OnRetry, Shared, Untyped, WhenOk, WithBackoff,
 pub struct Retrier<
     E,
     T: ?Sized = dyn AnyValue,
-    W = Shared<dyn Condition<E> + Send + Sync>,
-    H = Shared<dyn Hooks<E, T> + Send + Sync>,
+    W = SharedCondition<E>,
+    H = SharedHooks<E, T>,
     V = Env,
 > {
     settings: Settings<E>,
@@ -67,51 +80,81 @@ pub struct Retrier<
 /// The options whose type is always the same.
 struct Settings<E> {
     policy: Policy,
-    name: &'static str,
-    idempotent: bool,
-    timeout: Option<Timeout<E>>,
+    name: Option<&'static str>,
+    idempotent: Option<bool>,
+    inherit: bool,
+    timeout: Option<Duration>,
+    /// These make an error of a cut attempt and of a refused one. Only the setters of `timeout` and
+    /// `breaker` know that `E` has such a conversion.
+    timed_out: Option<fn() -> E>,
+    rejected: Option<fn() -> E>,
 }
 
-type Timeout<E> = (Duration, fn() -> E);
+impl<E> Settings<E> {
+    const fn new(policy: Policy) -> Self {
+        let (name, idempotent, timeout, timed_out, rejected) = (None, None, None, None, None);
+        Self { policy, name, idempotent, inherit: true, timeout, timed_out, rejected }
+    }
+}
 
 impl<E> Retrier<E> {
     /// Retries what `E` calls [`Transient`](crate::Transient), unless `when` says otherwise.
     pub const fn new(policy: Policy) -> Retrier<E, dyn AnyValue, ByType, ()> {
-        let settings = Settings { policy, name: "closure", idempotent: true, timeout: None };
+        let settings = Settings::new(policy);
         Retrier { settings, when: ByType, hooks: (), env: Env::REAL, value: PhantomData }
     }
 }
 
 impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
-    /// Names the operation in events and metrics, as the attribute names its function.
-    pub fn name(mut self, name: &'static str) -> Self {
-        self.settings.name = name;
+    /// Names the operation in events and metrics. The default is the path of the function in which
+    /// the closure is written.
+    pub const fn name(mut self, name: &'static str) -> Self {
+        self.settings.name = Some(name);
         self
     }
 
-    /// With `false`, only failures with [`no_effect`](Verdict::no_effect) are retried.
-    pub fn idempotent(mut self, idempotent: bool) -> Self {
-        self.settings.idempotent = idempotent;
+    /// With `false`, only failures with [`no_effect`](Verdict::no_effect) are retried. With `true`,
+    /// the closure is repeated even if a step inside it is not idempotent.
+    pub const fn idempotent(mut self, idempotent: bool) -> Self {
+        self.settings.idempotent = Some(idempotent);
         self
     }
 
-    /// Cuts an attempt of [`retry_async`](Self::retry_async) after this many seconds.
+    /// With `false`, a call keeps all its attempts and ignores the deadlines of calls around it.
+    pub const fn inherit(mut self, inherit: bool) -> Self {
+        self.settings.inherit = inherit;
+        self
+    }
+
+    /// Cuts an attempt after this long, given as a `Duration` or an `Option` of one.
     ///
-    /// A sync attempt cannot be cut. There, give the client this timeout too: a retry then starts
-    /// only if all of it fits the deadline.
+    /// A sync attempt cannot be cut, so with a timeout [`retry`](Self::retry) panics.
+    pub fn timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self
+    where
+        E: From<TimedOut>,
+    {
+        self.settings.timeout = timeout.into();
+        self.settings.timed_out = Some(|| TimedOut.into());
+        self
+    }
+
+    /// [`timeout`](Self::timeout) in seconds.
     ///
     /// # Errors
     /// Unless it is above 0, finite and at most the deadline.
-    pub fn timeout_s(mut self, timeout_s: f64) -> Result<Self, ConfigError>
+    pub fn timeout_s(self, timeout_s: f64) -> Result<Self, ConfigError>
     where
         E: From<TimedOut>,
     {
         let timeout = timeout::check(timeout_s, &self.settings.policy)?;
-        self.settings.timeout = Some((timeout, || TimedOut.into()));
-        Ok(self)
+        Ok(self.timeout(timeout))
     }
 
     /// Retries the errors for which a closure gives `true` or a retry [`Verdict`].
+    ///
+    /// A `bool` says nothing about a failure, so here it leaves doubt and drops a server's hint.
+    /// To keep what a [`Transient`](crate::Transient) error knows, as the attribute does, write
+    /// `.condition(transient().and(..))` or `.condition(transient().or(..))`.
     pub fn when<F: Fn(&E) -> A, A: Into<Verdict>>(self, when: F) -> Retrier<E, T, F, H, V> {
         self.map(|_, hooks, env| (when, hooks, env))
     }
@@ -144,6 +187,18 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         budget: impl Deref<Target = Budget>,
     ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
         self.with(WithBudget(budget))
+    }
+
+    /// Asks a `&Breaker` or an `Arc<Breaker>` before each attempt.
+    pub fn breaker(
+        mut self,
+        breaker: impl Deref<Target = Breaker>,
+    ) -> Retrier<E, T, W, impl Hooks<E, T>, V>
+    where
+        E: From<Rejected>,
+    {
+        self.settings.rejected = Some(|| Rejected.into());
+        self.with(WithBreaker(breaker))
     }
 
     /// Calls `hook` before each sleep, after any hook added earlier.
@@ -189,20 +244,6 @@ impl<E, W, H: Hooks<E, dyn AnyValue>, V> Retrier<E, dyn AnyValue, W, H, V> {
         when_ok: impl Condition<T, F>,
     ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
         self.map(|when, hooks, env| (when, (Untyped(hooks), WhenOk(plain(when_ok))), env))
-    }
-}
-
-#[cfg(feature = "std")]
-impl<E, T: ?Sized, W, H> Retrier<E, T, W, H>
-where
-    W: Condition<E> + Send + Sync + 'static,
-    H: Hooks<E, T> + Send + Sync + 'static,
-{
-    /// Moves the closures to the heap, for a type that is easy to write.
-    ///
-    /// A shared retrier has the real sleep, clock and rng. Tests skip its waits with `test-util`.
-    pub fn shared(self) -> Retrier<E, T> {
-        self.map(|when, hooks, env| (Shared::condition(when), Shared::hooks(hooks), env))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A [`Retrier`] as a policy for tower's retry middleware.
+//! A [`Retrier`] as a layer for tower's services.
 //!
 //! ```
 //! use retry_core::{Policy, Retrier, tower::RetryPolicy};
@@ -23,28 +23,31 @@
 //! # }
 //! ```
 
-use crate::call::Call;
-use crate::call::interrupt::unless_dropped;
-use crate::platform::sleep_async;
-use crate::run::retrier::Sees;
-use crate::{AnyValue, Retrier, Verdict};
-use core::pin::Pin;
-use std::boxed::Box;
+mod service;
+
+pub use service::{ResponseFuture, Retry, RetryLayer};
+
+use crate::call::config::{Config, Site};
+use crate::platform::Clock;
+use crate::{AnyValue, Policy, Retrier, Verdict};
 use std::sync::Arc;
 
 type Filter<Req, E, T> = dyn Fn(&Req, Result<&T, &E>) -> Verdict + Send + Sync;
 
-/// Retries requests `Req` with the policy, condition, backoff, budget and hooks of a [`Retrier`].
+/// Retries requests `Req` with all the options of a [`Retrier`].
 ///
-/// tower's middleware cannot cut an attempt, so put a timeout layer inside this one. The
-/// retrier's `timeout_s` then only keeps that much time free before the deadline.
+/// A retry needs the inner service to be ready again. If that fails, or does not happen before the
+/// deadline, the caller gets the outcome of the last attempt. So unlike the other forms, the layer
+/// keeps that outcome during the wait.
 #[must_use]
 pub struct RetryPolicy<Req, E, T: ?Sized = dyn AnyValue> {
     retrier: Retrier<E, T>,
     try_clone: fn(&Req) -> Option<Req>,
     idempotent: fn(&Req) -> bool,
     when: Option<Arc<Filter<Req, E, T>>>,
-    call: Call,
+    /// The policy for a request that cannot be cloned.
+    once: Policy,
+    site: Site,
 }
 
 impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
@@ -52,12 +55,15 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
     ///
     /// A request for which `try_clone` gives `None` is sent once. One that is not `idempotent`
     /// is sent again only after a failure that had [no effect](Verdict::no_effect).
+    #[track_caller]
     pub fn new(
         retrier: Retrier<E, T>,
         try_clone: fn(&Req) -> Option<Req>,
         idempotent: fn(&Req) -> bool,
     ) -> Self {
-        Self { retrier, try_clone, idempotent, when: None, call: Call::NEW }
+        let site = Site::of::<Req>();
+        let once = retrier.config(site, Clock::Async).policy.disabled();
+        Self { retrier, try_clone, idempotent, when: None, once, site }
     }
 
     /// Replaces the test of which requests are safe to repeat, for example to trust an
@@ -76,14 +82,32 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
 
     /// The layer to add to a service.
     #[must_use]
-    pub fn into_layer(self) -> tower::retry::RetryLayer<Self> {
-        tower::retry::RetryLayer::new(self)
+    pub fn into_layer(self) -> RetryLayer<Req, E, T> {
+        RetryLayer(Arc::new(self))
     }
+
+    #[inline]
+    fn config(&self, request: Traits) -> Config<'_> {
+        let config = self.retrier.config(self.site, Clock::Async);
+        Config {
+            policy: if request.can_clone { config.policy } else { &self.once },
+            idempotent: if request.idempotent { config.idempotent } else { Some(false) },
+            ..config
+        }
+    }
+}
+
+/// What the policy has found out about one request.
+#[derive(Clone, Copy)]
+struct Traits {
+    can_clone: bool,
+    idempotent: bool,
 }
 
 impl<B: Clone, E, T: ?Sized> RetryPolicy<http::Request<B>, E, T> {
     /// For HTTP requests with a body that can be cloned. Only an idempotent method (not `POST`,
     /// `PATCH` or `CONNECT`) is repeated after a failure that may have taken effect.
+    #[track_caller]
     pub fn http(retrier: Retrier<E, T>) -> Self {
         Self::new(
             retrier,
@@ -96,36 +120,9 @@ impl<B: Clone, E, T: ?Sized> RetryPolicy<http::Request<B>, E, T> {
 #[cfg(feature = "reqwest")]
 impl<E, T: ?Sized> RetryPolicy<reqwest::Request, E, T> {
     /// [`http`](Self::http) for reqwest's requests. One with a streaming body is sent once.
+    #[track_caller]
     pub fn reqwest(retrier: Retrier<E, T>) -> Self {
         Self::new(retrier, reqwest::Request::try_clone, |request| request.method().is_idempotent())
-    }
-}
-
-impl<Req, Res, E: 'static, T: Sees<Res> + ?Sized + 'static> tower::retry::Policy<Req, Res, E>
-    for RetryPolicy<Req, E, T>
-{
-    type Future = Pin<Box<dyn Future<Output = ()> + Send + Sync>>;
-
-    fn retry(&mut self, request: &mut Req, result: &mut Result<Res, E>) -> Option<Self::Future> {
-        let outcome = result.as_ref().map(T::see);
-        let mut verdict = self.retrier.judge(&self.call, outcome)?;
-        if let Some(when) = &self.when {
-            verdict = verdict.pin_doubt().and(when(request, outcome));
-        }
-        let idempotent = (self.idempotent)(request);
-        let delay = self.retrier.failed(&mut self.call, outcome, &verdict, true, |setup| {
-            setup.idempotent &= idempotent;
-        })?;
-        let retrier = self.retrier.clone();
-        Some(Box::pin(unless_dropped(sleep_async(delay), move || retrier.refund())))
-    }
-
-    fn clone_request(&mut self, request: &Req) -> Option<Req> {
-        // tower calls this as a request starts, and then clones the policy for that request.
-        if self.call.context().retries() == 0 {
-            self.call = self.retrier.start(true);
-        }
-        (self.try_clone)(request)
     }
 }
 

@@ -1,0 +1,43 @@
+use core::time::Duration;
+
+/// A failed attempt and the wait that follows it, as `on_retry` sees them.
+#[derive(Debug)]
+pub struct RetryEvent<'a, T: ?Sized, E> {
+    pub(crate) attempt: u32,
+    pub(crate) outcome: Result<&'a T, &'a E>,
+    pub(crate) delay: Duration,
+}
+
+impl<'a, T: ?Sized, E> RetryEvent<'a, T, E> {
+    /// The number of the attempt that failed, from 1.
+    #[must_use]
+    pub fn attempt(&self) -> u32 {
+        self.attempt
+    }
+
+    /// What that attempt returned. It is `Ok` only when `when_ok` asked for the retry.
+    #[allow(clippy::missing_errors_doc, reason = "the result is data")]
+    pub fn outcome(&self) -> Result<&'a T, &'a E> {
+        self.outcome
+    }
+
+    /// That attempt's error, unless `when_ok` asked for the retry.
+    #[must_use]
+    pub fn error(&self) -> Option<&'a E> {
+        self.outcome.err()
+    }
+
+    /// The wait that is about to start.
+    #[must_use]
+    pub fn delay(&self) -> Duration {
+        self.delay
+    }
+}
+
+impl<T: ?Sized, E> Clone for RetryEvent<'_, T, E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized, E> Copy for RetryEvent<'_, T, E> {}

@@ -1,0 +1,151 @@
+//! What a call knows of the calls inside it, and what it tells the call around it.
+
+use super::give_ups::{self, Held};
+use super::marks::{Marks, update};
+use crate::Verdict;
+use crate::call::config::Site;
+
+pub(crate) struct Frame {
+    pub(super) marks: Marks,
+    pub(super) give_ups: Held,
+}
+
+impl Frame {
+    pub const NEW: Self = Self { marks: Marks::NONE, give_ups: Held::NONE };
+
+    /// Starts an attempt.
+    #[inline]
+    pub fn open(&mut self, idempotent: Option<bool>, inherit: bool) {
+        self.marks = self.marks
+            | Marks::OPEN
+            | Marks::UNREPEATABLE.when(idempotent == Some(false))
+            | Marks::ANSWERS.when(idempotent == Some(true))
+            | Marks::DETACHED.when(!inherit);
+        if !inherit && give_ups::any() {
+            self.give_ups.hide_outer();
+            self.marks = self.marks | Marks::GIVE_UPS;
+        }
+    }
+
+    /// Tells the call around this one that the attempt is in flight. It may never be polled again.
+    pub fn suspend(&mut self) {
+        let unrepeatable = Marks::COUNTED_UNREPEATABLE.when(self.is_unrepeatable());
+        self.recount(Marks::COUNTED | unrepeatable);
+    }
+
+    /// Ends an attempt that succeeded.
+    #[inline]
+    pub fn succeeded(&mut self, site: Site, idempotent: Option<bool>) {
+        if self.marks.has(Marks::RARE) || give_ups::any() {
+            self.succeeded_rarely(site);
+        } else {
+            let unrepeatable = self.marks.only(Marks::UNREPEATABLE).when(idempotent != Some(true));
+            update(|outer| outer | Marks::EFFECT | unrepeatable);
+        }
+        self.marks = Marks::NONE;
+    }
+
+    #[cold]
+    fn succeeded_rarely(&mut self, site: Site) {
+        self.end_call();
+        give_ups::forget(site);
+    }
+
+    /// Ends an attempt that failed, and tells whether it may have taken effect.
+    pub fn failed(&mut self, verdict: &Verdict, site: Site) -> bool {
+        if verdict.not_idempotent && !verdict.is_certain() {
+            self.marks = self.marks | Marks::UNREPEATABLE;
+        }
+        if self.made_progress() {
+            self.give_ups.start_over();
+            give_ups::forget(site);
+        }
+        let in_doubt = self.made_progress() || self.may_have_effect(verdict);
+        self.close(in_doubt);
+        in_doubt
+    }
+
+    /// Whether a retry could repeat something that is not safe to repeat.
+    pub fn forbids_repeat(&self, verdict: &Verdict, idempotent: Option<bool>) -> bool {
+        match idempotent {
+            Some(true) => false,
+            Some(false) => self.may_have_effect(verdict),
+            None => {
+                self.marks.has(Marks::UNREPEATABLE | Marks::FLYING_UNREPEATABLE)
+                    || (verdict.not_idempotent && !verdict.is_certain())
+            }
+        }
+    }
+
+    pub fn cut(&mut self) {
+        self.marks = self.marks | Marks::CUT;
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.marks.has(Marks::CUT)
+    }
+
+    #[inline]
+    pub fn made_progress(&self) -> bool {
+        self.marks.has(Marks::PROGRESS)
+    }
+
+    #[inline]
+    pub fn budget_was_claimed(&self) -> bool {
+        self.marks.has(Marks::BUDGET_CLAIMED)
+    }
+
+    pub fn breaker_was_claimed(&self) -> bool {
+        self.marks.has(Marks::BREAKER_CLAIMED)
+    }
+
+    /// Whether anything since the last progress may have taken effect.
+    fn may_have_effect(&self, verdict: &Verdict) -> bool {
+        !verdict.is_certain() || self.marks.has(Marks::EFFECT | Marks::FLYING | Marks::CUT)
+    }
+
+    /// Whether a call further out, which would do all of this attempt again, must not.
+    fn is_unrepeatable(&self) -> bool {
+        let any = Marks::UNREPEATABLE | Marks::EARLIER_UNREPEATABLE | Marks::FLYING_UNREPEATABLE;
+        self.marks.has(any) && !self.marks.has(Marks::ANSWERS)
+    }
+
+    /// Brings the counts of the attempt around this one in line with `counted`.
+    fn recount(&mut self, counted: Marks) {
+        let pairs = [
+            (Marks::COUNTED, Marks::FLYING),
+            (Marks::COUNTED_UNREPEATABLE, Marks::FLYING_UNREPEATABLE),
+        ];
+        for (flag, count) in pairs {
+            if self.marks.has(flag) != counted.has(flag) {
+                update(|outer| outer.count(count, counted.has(flag)));
+                self.marks = self.marks.without(flag) | counted.only(flag);
+            }
+        }
+    }
+
+    fn close(&mut self, effect: bool) {
+        self.recount(Marks::NONE);
+        let marks = Marks::EFFECT | Marks::UNREPEATABLE.when(self.is_unrepeatable());
+        update(|outer| outer | marks.when(effect));
+        self.give_ups.end_attempt(!self.marks.has(Marks::DETACHED));
+        self.marks = self.marks.only(Marks::GIVE_UPS);
+    }
+
+    /// An attempt that is still open has succeeded, panicked or been dropped. Each may have had
+    /// an effect.
+    #[cold]
+    fn end_call(&mut self) {
+        self.close(self.marks.has(Marks::OPEN));
+        self.give_ups.release();
+    }
+}
+
+impl Drop for Frame {
+    #[inline]
+    fn drop(&mut self) {
+        if self.marks.has(Marks::OPEN | Marks::GIVE_UPS) {
+            self.end_call();
+        }
+    }
+}

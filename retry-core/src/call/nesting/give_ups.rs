@@ -1,0 +1,140 @@
+//! Remembers which functions have given up, so that nested attempts add up and do not multiply.
+
+use super::marks::Marks;
+use super::thread;
+use crate::call::config::Site;
+use core::cell::Cell;
+use core::mem::{self, ManuallyDrop};
+use std::boxed::Box;
+use std::vec::Vec;
+
+/// The give-ups inside one call.
+#[derive(Default)]
+struct Record {
+    /// These gave up in an earlier attempt, and get one attempt each time.
+    spent: Vec<Site>,
+    /// These gave up in this attempt, in which they keep their retries.
+    fresh: Vec<Site>,
+    hides_outer: bool,
+    /// While this is on the thread's stack, the next record further out.
+    outer: Option<Box<Record>>,
+}
+
+/// A call's record, between its attempts and polls. Most calls never have one.
+///
+/// The frame releases it by hand, so that a plain success does not check for it twice.
+#[derive(Default)]
+pub(super) struct Held(ManuallyDrop<Option<Box<Record>>>);
+
+impl Held {
+    pub const NONE: Self = Self(ManuallyDrop::new(None));
+
+    /// Keeps the calls inside this one from seeing the records of the calls around it.
+    pub fn hide_outer(&mut self) {
+        self.0.get_or_insert_default().hides_outer = true;
+    }
+
+    /// Moves the record, or a new one, onto the thread's stack.
+    #[cold]
+    pub fn push(&mut self) {
+        let mut record = self.0.take().unwrap_or_default();
+        with_stack(|top| {
+            record.outer = top.take();
+            *top = Some(record);
+        });
+    }
+
+    pub fn pop(&mut self) {
+        with_stack(|top| {
+            *self.0 = top.take();
+            *top = self.0.as_mut().and_then(|record| record.outer.take());
+        });
+    }
+
+    /// Makes this attempt's give-ups count from now on, and with `tell_outer` further out too.
+    pub fn end_attempt(&mut self, tell_outer: bool) {
+        let Some(own) = &mut *self.0 else { return };
+        for site in mem::take(&mut own.fresh) {
+            add(&mut own.spent, site);
+            if tell_outer {
+                record(site);
+            }
+        }
+    }
+
+    /// Forgets the give-ups of earlier attempts.
+    pub fn start_over(&mut self) {
+        self.0.iter_mut().for_each(|record| record.spent.clear());
+    }
+
+    pub fn release(&mut self) {
+        *self.0 = None;
+    }
+}
+
+/// The records of the attempts that are running on this thread, the innermost first.
+pub(super) struct Stack(Cell<Held>);
+
+impl Stack {
+    pub const fn new() -> Self {
+        Self(Cell::new(Held::NONE))
+    }
+}
+
+#[inline]
+fn with_stack<R>(visit: impl FnOnce(&mut Option<Box<Record>>) -> R) -> R {
+    thread(|thread| {
+        let mut top = thread.give_ups.0.take();
+        let result = visit(&mut top.0);
+        thread.give_ups.0.set(top);
+        result
+    })
+}
+
+/// Whether any call around this one has a record.
+#[inline]
+pub(super) fn any() -> bool {
+    with_stack(|top| top.is_some())
+}
+
+/// Notes a give-up in the innermost attempt, if there is one.
+pub(super) fn record(site: Site) {
+    let marks = thread(|thread| thread.marks.get());
+    if !marks.has(Marks::OPEN) {
+        return;
+    }
+    if !marks.has(Marks::GIVE_UPS) {
+        Held::default().push();
+        super::marks::update(|marks| marks | Marks::GIVE_UPS);
+    }
+    with_stack(|top| top.iter_mut().for_each(|record| add(&mut record.fresh, site)));
+}
+
+pub(super) fn is_spent(site: Site) -> bool {
+    with_stack(|top| {
+        core::iter::successors(top.as_deref(), |record| visible_outer(record))
+            .any(|record| record.spent.contains(&site))
+    })
+}
+
+fn visible_outer(record: &Record) -> Option<&Record> {
+    record.outer.as_deref().filter(|_| !record.hides_outer)
+}
+
+/// Gives a function its retries back.
+pub(super) fn forget(site: Site) {
+    with_stack(|top| {
+        let mut next = top.as_deref_mut();
+        while let Some(record) = next {
+            record.spent.retain(|spent| *spent != site);
+            record.fresh.retain(|fresh| *fresh != site);
+            next = record.outer.as_deref_mut();
+        }
+    });
+}
+
+fn add(sites: &mut Vec<Site>, site: Site) {
+    if !sites.contains(&site) {
+        sites.push(site);
+    }
+}

@@ -1,0 +1,89 @@
+//! How a call learns of the calls around it and inside it, with no change to any signature.
+//!
+//! While an attempt runs, its state is in a thread-local, and that of the attempt around it waits
+//! on the stack. An async attempt moves its state in and out at each poll. So a task can change
+//! threads, the siblings of a `join!` do not see each other, and nothing outlives a call.
+
+mod deadline;
+mod frame;
+#[cfg_attr(not(feature = "std"), path = "no_give_ups.rs")]
+mod give_ups;
+mod limits;
+mod marks;
+#[cfg(feature = "std")]
+mod progress;
+mod scope;
+#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+mod step;
+#[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+mod within;
+
+#[cfg(feature = "test-util")]
+pub(super) use deadline::skip;
+pub(super) use deadline::time_left;
+pub(super) use frame::Frame;
+pub(super) use limits::claim;
+#[cfg(feature = "std")]
+pub(super) use progress::progress;
+pub(crate) use scope::Scope;
+#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+pub(crate) use step::Step;
+#[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+pub use within::{within, within_async};
+
+use super::config::Config;
+use core::cell::Cell;
+
+/// What the innermost attempt on this thread shares with the calls inside it.
+///
+/// It has no destructor, so reading it costs no check, and works while a thread ends.
+struct Thread {
+    marks: Cell<marks::Marks>,
+    #[cfg(feature = "std")]
+    give_ups: give_ups::Stack,
+    deadlines: deadline::Deadlines,
+    limits: limits::Stack,
+    #[cfg(feature = "std")]
+    progress: progress::Ids,
+}
+
+impl Thread {
+    const fn new() -> Self {
+        Self {
+            marks: Cell::new(marks::Marks::NONE),
+            #[cfg(feature = "std")]
+            give_ups: give_ups::Stack::new(),
+            deadlines: deadline::Deadlines::new(),
+            limits: limits::Stack::new(),
+            #[cfg(feature = "std")]
+            progress: progress::Ids::new(),
+        }
+    }
+}
+
+#[cfg(feature = "std")]
+#[inline]
+fn thread<R>(visit: impl FnOnce(&Thread) -> R) -> R {
+    std::thread_local!(static THREAD: Thread = const { Thread::new() });
+    // Unlike `with`, `try_with` is always inlined.
+    THREAD.try_with(visit).expect("it has no destructor, so it outlives every caller")
+}
+
+/// Without thread-locals, every call takes itself to be alone.
+#[cfg(not(feature = "std"))]
+#[inline]
+fn thread<R>(visit: impl FnOnce(&Thread) -> R) -> R {
+    visit(&Thread::new())
+}
+
+/// Whether this function gave up in an earlier attempt of a call around it.
+pub(super) fn already_retried(config: &Config<'_>) -> bool {
+    config.inherit && give_ups::is_spent(config.site)
+}
+
+/// Tells the call around this one that the function gave up on a retryable failure.
+pub(super) fn gave_up(config: &Config<'_>) {
+    if config.inherit {
+        give_ups::record(config.site);
+    }
+}

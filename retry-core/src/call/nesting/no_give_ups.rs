@@ -1,0 +1,29 @@
+//! In place of `give_ups` without `std`, where no call is known to be inside another.
+#![allow(clippy::unused_self)]
+
+use crate::call::config::Site;
+
+pub(super) struct Held;
+
+impl Held {
+    pub const NONE: Self = Self;
+
+    pub fn hide_outer(&mut self) {}
+    pub fn push(&mut self) {}
+    pub fn pop(&mut self) {}
+    pub fn end_attempt(&mut self, _: bool) {}
+    pub fn start_over(&mut self) {}
+    pub fn release(&mut self) {}
+}
+
+pub(super) fn any() -> bool {
+    false
+}
+
+pub(super) fn is_spent(_: Site) -> bool {
+    false
+}
+
+pub(super) fn record(_: Site) {}
+
+pub(super) fn forget(_: Site) {}

@@ -1,0 +1,115 @@
+use crate::platform::{Moment, origin, until};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// Spares a provider that is down, by refusing most attempts until it answers again.
+///
+/// It has nothing to tune. It keeps a moving share of healthy answers, in which each answer
+/// weighs 5%. Every answer is healthy except a retryable failure and an attempt that was cut by
+/// its timeout, so declined cards never open it. While at least a third are healthy it refuses
+/// nothing. Below that it admits attempts at random, with three times that share as the chance,
+/// and always admits one attempt a second.
+///
+/// A call whose first attempt is refused fails with `E::from(`[`Rejected`](crate::Rejected)`)`,
+/// and leaves no doubt. A call whose retry is refused fails with its last real error. The reason
+/// is [`BreakerOpen`](crate::Reason::BreakerOpen) in both cases.
+///
+/// Keep one per provider, in a `static` or an `Arc`. Nested calls can share it, and each request
+/// then counts once. It takes no lock, and a success writes nothing while all is well.
+///
+/// ```
+/// use retry_core::{Breaker, retrying};
+/// use std::io;
+///
+/// static PROVIDER: Breaker = Breaker::new();
+///
+/// #[retrying(breaker = PROVIDER, sleep = |_| ())]
+/// fn charge(sent: &mut u32) -> io::Result<()> {
+///     *sent += 1;
+///     Err(io::ErrorKind::TimedOut.into())
+/// }
+///
+/// let mut sent = 0;
+/// for _ in 0..1000 {
+///     charge(&mut sent).unwrap_err();
+/// }
+/// assert!(PROVIDER.is_open() && sent < 200);
+/// ```
+#[derive(Debug, Default)]
+pub struct Breaker {
+    /// The share of failures as a part of [`ALL`], and the bit [`OPEN`].
+    state: AtomicU32,
+    /// When the last of the one-a-second attempts was admitted, in milliseconds that wrap.
+    last_probe: AtomicU32,
+}
+
+const ALL: u32 = 1 << 16;
+const OPEN: u32 = 1 << 31;
+/// The weight of one answer is one part in this many.
+const WINDOW: u32 = 20;
+const REFUSES_ABOVE: u32 = ALL / 3 * 2;
+/// Lower than where it opens, so that a provider on the edge does not flood the log.
+const CLOSES_BELOW: u32 = ALL / 2;
+const PROBE_EVERY_MS: u32 = 1000;
+
+impl Breaker {
+    /// A breaker that takes the provider to be healthy.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self { state: AtomicU32::new(0), last_probe: AtomicU32::new(0) }
+    }
+
+    /// The moving share of healthy answers, from 0 to 1.
+    pub fn health(&self) -> f64 {
+        1.0 - f64::from(self.state.load(Relaxed) & !OPEN) / f64::from(ALL)
+    }
+
+    /// Whether it has begun to refuse attempts, and [`health`](Self::health) has not been back to
+    /// a half since.
+    pub fn is_open(&self) -> bool {
+        self.state.load(Relaxed) & OPEN != 0
+    }
+
+    #[inline]
+    pub(crate) fn admits_all(&self) -> bool {
+        self.state.load(Relaxed) & !OPEN <= REFUSES_ABOVE
+    }
+
+    /// Whether to admit one attempt, when not all are.
+    #[allow(clippy::cast_possible_truncation, reason = "the milliseconds wrap")]
+    pub(crate) fn admits_one(&self, now: Moment, random: f64) -> bool {
+        let millis = |from, to| until(from, to).unwrap_or_default().as_millis() as u32;
+        let now = millis(origin(), now).wrapping_sub(millis(now, origin()));
+        // The distance counts both ways, because another thread may have read the clock later.
+        let is_due =
+            |last: u32| now.wrapping_sub(last).min(last.wrapping_sub(now)) >= PROBE_EVERY_MS;
+        random < 3.0 * self.health()
+            || self
+                .last_probe
+                .fetch_update(Relaxed, Relaxed, |last| is_due(last).then_some(now))
+                .is_ok()
+    }
+
+    /// Whether a healthy answer would change nothing.
+    #[inline]
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.state.load(Relaxed) == 0
+    }
+
+    /// Counts an answer. If that opens or closes the breaker, it tells whether it is open now.
+    pub(crate) fn record(&self, healthy: bool) -> Option<bool> {
+        let after = |state: u32| {
+            let failing = state & !OPEN;
+            let failing = if healthy {
+                failing - failing.div_ceil(WINDOW)
+            } else {
+                failing + (ALL - failing).div_ceil(WINDOW)
+            };
+            let limit = if state & OPEN == 0 { REFUSES_ABOVE } else { CLOSES_BELOW };
+            if failing > limit { failing | OPEN } else { failing }
+        };
+        let change = |state| Some(after(state)).filter(|&changed| changed != state);
+        let before = self.state.fetch_update(Relaxed, Relaxed, change).ok()?;
+        let is_open = after(before) & OPEN != 0;
+        (is_open != (before & OPEN != 0)).then_some(is_open)
+    }
+}

@@ -1,0 +1,116 @@
+//! Timeouts, `budget`, `breaker`, `on_retry` and `or_else`.
+
+use crate::{Budget, Rejected, RetryError, RetryEvent, TimedOut};
+use core::ops::Deref;
+use core::time::Duration;
+
+#[diagnostic::on_unimplemented(
+    message = "a timeout cannot become a `{Self}`",
+    label = "this needs `{Self}: From<retry_core::TimedOut>`",
+    note = "add `impl From<retry_core::TimedOut>` to your error type",
+    note = "for a type of another crate, such as `reqwest::Error`, remove this option and set that client's own timeout"
+)]
+pub trait FromTimeout {
+    fn timed_out() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<TimedOut>> FromTimeout for E {
+    fn timed_out() -> Self {
+        TimedOut.into()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`timeout` takes a `Duration` or an `Option<Duration>`, not `{Self}`",
+    note = "for a constant number of seconds, write `timeout_s = 2`; for one chosen at run time, `timeout = Duration::from_secs_f64(seconds)`"
+)]
+pub trait Timeout {
+    fn timeout(self) -> Option<Duration>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D: Into<Option<Duration>>> Timeout for D {
+    #[inline]
+    fn timeout(self) -> Option<Duration> {
+        self.into()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a refusal by the `breaker` cannot become a `{Self}`",
+    label = "this needs `{Self}: From<retry_core::Rejected>`",
+    note = "add `impl From<retry_core::Rejected>` to your error type, and mark its variant `#[transient(no_effect)]`",
+    note = "for a type of another crate, such as `reqwest::Error`, return an error type that wraps it"
+)]
+pub trait FromRejected {
+    fn rejected() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<Rejected>> FromRejected for E {
+    fn rejected() -> Self {
+        Rejected.into()
+    }
+}
+
+/// Lets a `&Arc<Budget>` or a `&LazyLock<Budget>` coerce.
+#[inline]
+pub fn budget(budget: &Budget) -> &Budget {
+    budget
+}
+
+/// What a call may give as a budget or a breaker. An `Arc` from a call may be one that it has just
+/// made, so only a reference is known to outlive this call. The tuple keeps the compiler from
+/// advising a `&`.
+#[diagnostic::on_unimplemented(
+    message = "this may be new on every call, and would then limit nothing",
+    label = "this is not a reference to a value that many calls share",
+    note = "name a `static` or a field, as in `budget = BUDGET` or `breaker = self.breaker`, or call a function that returns a reference",
+    note = "for a function that returns a clone of a shared `Arc`, write `per_call(shared = lookup()), budget = shared`"
+)]
+pub trait Borrowed {}
+
+#[diagnostic::do_not_recommend]
+impl<L: ?Sized> Borrowed for (&L,) {}
+
+pub fn borrowed<L: Borrowed>(limit: L) -> L {
+    limit
+}
+
+/// What a parameter, or a clone of a field, may be as a budget or a breaker.
+#[diagnostic::on_unimplemented(
+    message = "this would be new on every call, so it would limit nothing",
+    label = "this is a value of its own, not a pointer to a shared one",
+    note = "take it by reference or in an `Arc`, or declare a `static` and name that"
+)]
+pub trait Pointer {}
+
+#[diagnostic::do_not_recommend]
+impl<L: Deref> Pointer for (&L,) {}
+
+pub fn pointer(_: impl Pointer) {}
+
+/// Accepts the borrow of a `static`. Naming a `const` makes a temporary copy, whose borrow is too
+/// short for this.
+pub fn not_a_const<L>(_: L)
+where
+    L: 'static, // A `const` budget or breaker would be new on every call. Declare it `static` instead.
+{
+}
+
+#[inline]
+pub fn on_retry<'a, T, E>(
+    event: RetryEvent<'a, T, E>,
+    hook: impl FnOnce(RetryEvent<'a, T, E>), // Nothing awaits what this hook returns. For async work, write `on_retry = async |retry| work().await`.
+) {
+    hook(event);
+}
+
+#[inline]
+pub fn or_else<T, E, F>(
+    result: Result<T, RetryError<E>>,
+    hook: impl FnOnce(RetryError<E>) -> Result<T, F>,
+) -> Result<T, F> {
+    result.or_else(hook)
+}

@@ -1,0 +1,229 @@
+//! What a `Retrier` waits with: the platform's sleep, clock and rng or the user's, and an async hook.
+
+use super::hooks::Hooks;
+use crate::call::futures::Then;
+use crate::{Retrier, RetryEvent};
+use core::future::Pending;
+use core::time::Duration;
+
+/// A retrier's sleep, clock and rng, each [`Real`] or a closure, and its async hook or `()`.
+#[derive(Clone, Copy, Debug)]
+pub struct Env<S = Real, C = Real, R = Real, A = ()> {
+    sleep: S,
+    clock: C,
+    rng: R,
+    hook: A,
+}
+
+impl Env {
+    pub(super) const REAL: Self = Self { sleep: Real, clock: Real, rng: Real, hook: () };
+}
+
+/// The platform's sleep, clock or rng, where it has them.
+#[derive(Clone, Copy, Debug)]
+pub struct Real;
+
+impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R, A> Retrier<E, T, W, H, Env<S, C, R, A>> {
+    /// Waits with this instead of the real sleep. For `retry_async` it gives a future.
+    pub fn sleep<F: Fn(Duration) -> O, O>(self, sleep: F) -> Retrier<E, T, W, H, Env<F, C, R, A>> {
+        self.map(|w, h, Env { clock, rng, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
+    }
+
+    /// Reads the time since any fixed moment from this instead of the real clock.
+    pub fn clock<F: Fn() -> Duration>(self, clock: F) -> Retrier<E, T, W, H, Env<S, F, R, A>> {
+        self.map(|w, h, Env { sleep, rng, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
+    }
+
+    /// Draws jitter, from 0 to 1, from this instead of the real rng.
+    pub fn rng<F: Fn() -> f64>(self, rng: F) -> Retrier<E, T, W, H, Env<S, C, F, A>> {
+        self.map(|w, h, Env { sleep, clock, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
+    }
+}
+
+impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>> {
+    /// Awaits the future that `hook` gives before each wait, after any `on_retry`.
+    ///
+    /// The future cannot borrow from the event, so copy what it needs first. The retrier that this
+    /// gives has no sync `retry` and no `shared`: add the hook to a clone of a shared one.
+    ///
+    /// ```
+    /// use retry_core::{Policy, Retrier};
+    /// use std::{cell::Cell, io};
+    ///
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+    /// let token = Cell::new("expired");
+    /// let retrier = Retrier::<io::Error>::new(Policy::DEFAULT)
+    ///     .when(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    ///     .on_retry_async(|_| async { token.set("fresh") });
+    ///
+    /// let get = || async {
+    ///     if token.get() == "fresh" { Ok(200) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+    /// };
+    /// assert_eq!(retrier.retry_async(get).await.unwrap(), 200);
+    /// # }
+    /// ```
+    pub fn on_retry_async<F: Fn(RetryEvent<'_, T, E>) -> O, O: Future<Output = ()>>(
+        self,
+        hook: F,
+    ) -> Retrier<E, T, W, H, Env<S, C, R, F>> {
+        self.map(|w, h, Env { sleep, clock, rng, .. }| (w, h, Env { sleep, clock, rng, hook }))
+    }
+}
+
+/// An [`Env`] that can serve a sync call.
+#[diagnostic::on_unimplemented(
+    message = "this call needs a blocking `sleep`, and cannot await an `on_retry_async`",
+    note = "there is no default without `std` or on wasm32-unknown-unknown: add `.sleep(|delay| ..)` to a `Retrier`"
+)]
+pub trait Sleep {
+    /// Blocks for `delay`.
+    fn sleep(&self, delay: Duration);
+
+    /// The same, but it may return early once `token` is cancelled.
+    #[cfg(feature = "std")]
+    fn sleep_unless_cancelled(&self, _token: &crate::CancelToken, delay: Duration) {
+        self.sleep(delay);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Fn(Duration), C, R> Sleep for Env<F, C, R> {
+    fn sleep(&self, delay: Duration) {
+        (self.sleep)(delay);
+    }
+}
+
+/// An [`Env`] that can serve an async call.
+#[diagnostic::on_unimplemented(
+    message = "this call needs a `sleep` that gives a future",
+    note = "there is no default without `std` or on wasm32-unknown-unknown: add `.sleep(|delay| async {{ .. }})` to a `Retrier`"
+)]
+pub trait AsyncSleep {
+    /// The future of one wait.
+    type Future: Future;
+
+    /// Waits for `delay`.
+    fn sleep(&self, delay: Duration) -> Self::Future;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: Fn(Duration) -> S, S: IntoFuture, C, R, A> AsyncSleep for Env<F, C, R, A> {
+    type Future = S::IntoFuture;
+
+    fn sleep(&self, delay: Duration) -> Self::Future {
+        (self.sleep)(delay).into_future()
+    }
+}
+
+/// An [`Env`] with a clock.
+#[diagnostic::on_unimplemented(
+    message = "this call needs a `clock`",
+    note = "there is no default without `std` or on wasm32-unknown-unknown: add `.clock(|| time_since_start)` to a `Retrier`"
+)]
+pub trait Clock {
+    /// The user's clock, or `None` for the real one.
+    fn own_clock(&self) -> Option<&dyn Fn() -> Duration> {
+        None
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S, F: Fn() -> Duration, R, A> Clock for Env<S, F, R, A> {
+    fn own_clock(&self) -> Option<&dyn Fn() -> Duration> {
+        Some(&self.clock)
+    }
+}
+
+/// An [`Env`] with a source of jitter.
+#[diagnostic::on_unimplemented(
+    message = "this call needs an `rng`",
+    note = "there is no default without `std` or on wasm32-unknown-unknown: add `.rng(|| from_0_to_1)` to a `Retrier`"
+)]
+pub trait Rng {
+    /// The user's rng, or `None` for the real one.
+    fn own_rng(&self) -> Option<&dyn Fn() -> f64> {
+        None
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S, C, F: Fn() -> f64, A> Rng for Env<S, C, F, A> {
+    fn own_rng(&self) -> Option<&dyn Fn() -> f64> {
+        Some(&self.rng)
+    }
+}
+
+/// An [`Env`] with or without an async hook on events about `T` and `E`.
+///
+/// Its type tells which, because a future that holds the failed outcome during a hook is `Send`
+/// only if that outcome is.
+pub trait AsyncHook<T: ?Sized, E> {
+    /// Runs the hook, and then gives the outcome `O` back.
+    type Future<O>: Future<Output = O>;
+
+    /// Starts the hook on the `event` for `outcome`.
+    ///
+    /// # Errors
+    /// Without a hook, it gives the outcome back at once.
+    fn start<O>(
+        &self,
+        outcome: O,
+        event: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
+    ) -> Result<Self::Future<O>, O>;
+}
+
+impl<T: ?Sized, E, S, C, R> AsyncHook<T, E> for Env<S, C, R> {
+    type Future<O> = Pending<O>;
+
+    fn start<O>(
+        &self,
+        outcome: O,
+        _: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
+    ) -> Result<Pending<O>, O> {
+        Err(outcome)
+    }
+}
+
+impl<T: ?Sized, E, S, C, R, F, X> AsyncHook<T, E> for Env<S, C, R, F>
+where
+    F: Fn(RetryEvent<'_, T, E>) -> X,
+    X: Future<Output = ()>,
+{
+    type Future<O> = Then<X, O>;
+
+    fn start<O>(
+        &self,
+        outcome: O,
+        event: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
+    ) -> Result<Self::Future<O>, O> {
+        Ok(Then::new((self.hook)(event(&outcome)), outcome))
+    }
+}
+
+#[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+mod real {
+    use super::{AsyncSleep, Clock, Duration, Env, Real, Rng, Sleep};
+    use crate::{CancelToken, platform};
+
+    impl<C, R> Sleep for Env<Real, C, R> {
+        fn sleep(&self, delay: Duration) {
+            platform::sleep(delay);
+        }
+
+        fn sleep_unless_cancelled(&self, token: &CancelToken, delay: Duration) {
+            platform::sleep_unless_cancelled(token, delay);
+        }
+    }
+
+    impl<C, R, A> AsyncSleep for Env<Real, C, R, A> {
+        type Future = platform::Timer;
+
+        fn sleep(&self, delay: Duration) -> Self::Future {
+            platform::sleep_async(delay)
+        }
+    }
+
+    impl<S, R, A> Clock for Env<S, Real, R, A> {}
+
+    impl<S, C, A> Rng for Env<S, C, Real, A> {}
+}

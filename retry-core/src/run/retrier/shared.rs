@@ -1,0 +1,147 @@
+//! The retrier whose type is just `Retrier<E>`: in a `static`, or with its closures on the heap.
+
+use super::hooks::Hooks;
+use super::parts::Env;
+use super::{Retrier, Settings};
+use crate::backoff::Backoff;
+use crate::condition::Condition;
+use crate::{Breaker, Budget, Context, Policy, RetryEvent, Transient, Verdict};
+use core::marker::PhantomData;
+#[cfg(feature = "std")]
+use std::sync::Arc;
+
+impl<E: Transient> Retrier<E> {
+    /// A `Retrier<E>` for a `static`. It retries what `E` calls [`Transient`].
+    ///
+    /// [`name`](Self::name), [`idempotent`](Self::idempotent) and [`inherit`](Self::inherit) work
+    /// in a constant too. For any other option, put a [`shared`](Self::shared) one in a `LazyLock`.
+    ///
+    /// ```
+    /// use retry_core::{Budget, Policy, Retrier};
+    /// use std::{io, sync::LazyLock};
+    ///
+    /// static TRANSFERS: Retrier<io::Error> = Retrier::constant(Policy::DEFAULT).idempotent(false);
+    ///
+    /// static BUDGET: Budget = Budget::new(10, 0.1);
+    /// static QUOTES: LazyLock<Retrier<io::Error>> =
+    ///     LazyLock::new(|| Retrier::new(Policy::DEFAULT).budget(&BUDGET).shared());
+    ///
+    /// let timeout = || Err::<(), _>(io::ErrorKind::TimedOut.into());
+    /// assert_eq!(TRANSFERS.retry(timeout).unwrap_err().attempts(), 1);
+    /// assert_eq!(QUOTES.retry(timeout).unwrap_err().attempts(), 3);
+    /// ```
+    pub const fn constant(policy: Policy) -> Self {
+        Self {
+            settings: Settings::new(policy),
+            when: SharedCondition(Stored::Static(|error| error.verdict())),
+            hooks: SharedHooks { all: None, has_budget: false, has_breaker: false },
+            env: Env::REAL,
+            value: PhantomData,
+        }
+    }
+}
+
+#[cfg(feature = "std")]
+impl<E, T: ?Sized, W, H> Retrier<E, T, W, H>
+where
+    W: Condition<E> + Send + Sync + 'static,
+    H: Hooks<E, T> + Send + Sync + 'static,
+{
+    /// Moves the closures to the heap, for a type that is easy to write.
+    ///
+    /// A shared retrier has the real sleep, clock and rng. Tests skip its waits with `test-util`.
+    pub fn shared(self) -> Retrier<E, T> {
+        self.map(|when, hooks, env| {
+            let (has_budget, has_breaker) = (hooks.budget().is_some(), hooks.breaker().is_some());
+            let hooks = SharedHooks { all: Some(Arc::new(hooks)), has_budget, has_breaker };
+            (SharedCondition(Stored::Heap(Arc::new(when))), hooks, env)
+        })
+    }
+}
+
+/// Without an allocator there is only the constant retrier, which points to nothing.
+#[cfg(not(feature = "std"))]
+struct Arc<D: ?Sized>(core::convert::Infallible, PhantomData<D>);
+
+#[cfg(not(feature = "std"))]
+impl<D: ?Sized> core::ops::Deref for Arc<D> {
+    type Target = D;
+
+    fn deref(&self) -> &D {
+        match self.0 {}
+    }
+}
+
+#[cfg(not(feature = "std"))]
+impl<D: ?Sized> Clone for Arc<D> {
+    fn clone(&self) -> Self {
+        match self.0 {}
+    }
+}
+
+/// The condition of a `Retrier<E>`.
+pub struct SharedCondition<E>(Stored<E>);
+
+enum Stored<E> {
+    Static(fn(&E) -> Verdict),
+    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    Heap(Arc<dyn Condition<E> + Send + Sync>),
+}
+
+impl<E> Condition<E> for SharedCondition<E> {
+    fn check(&self, error: &E, context: &Context) -> Verdict {
+        match &self.0 {
+            Stored::Static(verdict) => verdict(error),
+            Stored::Heap(condition) => condition.check(error, context),
+        }
+    }
+}
+
+impl<E> Clone for SharedCondition<E> {
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Stored::Static(verdict) => Stored::Static(*verdict),
+            Stored::Heap(condition) => Stored::Heap(Arc::clone(condition)),
+        })
+    }
+}
+
+/// The hooks of a `Retrier<E>`.
+pub struct SharedHooks<E, T: ?Sized> {
+    all: Option<Arc<dyn Hooks<E, T> + Send + Sync>>,
+    // A success asks for these two, and should not pay a dynamic call to hear that there is none.
+    has_budget: bool,
+    has_breaker: bool,
+}
+
+impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
+    fn when_ok(&self, value: &T, context: &Context) -> Option<Verdict> {
+        self.all.as_ref()?.when_ok(value, context)
+    }
+
+    fn backoff(&self) -> Option<&dyn Backoff<E>> {
+        self.all.as_ref()?.backoff()
+    }
+
+    fn budget(&self) -> Option<&Budget> {
+        if self.has_budget { self.all.as_ref()?.budget() } else { None }
+    }
+
+    fn breaker(&self) -> Option<&Breaker> {
+        if self.has_breaker { self.all.as_ref()?.breaker() } else { None }
+    }
+
+    fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
+    where
+        T: 'a,
+        E: 'a,
+    {
+        self.all.iter().for_each(|hooks| hooks.on_retry(event));
+    }
+}
+
+impl<E, T: ?Sized> Clone for SharedHooks<E, T> {
+    fn clone(&self) -> Self {
+        Self { all: self.all.clone(), ..*self }
+    }
+}

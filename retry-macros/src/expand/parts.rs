@@ -1,0 +1,236 @@
+//! Each option as an expression that the loop can use.
+
+use super::condition::Condition;
+use super::policy::Policy;
+use super::value::Values;
+use crate::expressions::{peel, place_root};
+use crate::function::{Binding, Function, Kind};
+use crate::options::{Given, Options};
+use crate::tokens::name_of;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::Expr;
+use syn::spanned::Spanned;
+
+pub struct Parts<'a> {
+    pub options: &'a Options,
+    pub function: &'a Function,
+    pub krate: TokenStream,
+    /// Items for the top of the function.
+    pub constants: TokenStream,
+    /// The statements that run once per call.
+    pub once: TokenStream,
+    /// The core's `&Config`.
+    pub config: TokenStream,
+    pub when: Option<Condition>,
+    pub when_ok: Option<Condition>,
+    /// A closure of the `&Failure`.
+    pub backoff: Option<TokenStream>,
+    /// A `&Budget`.
+    pub budget: Option<TokenStream>,
+    /// A `&CancelToken` or the core's `Cancel`, after `cancel_start` has run.
+    pub cancel: Option<TokenStream>,
+    pub cancel_start: TokenStream,
+    pub on_retry: Option<TokenStream>,
+    pub or_else: Option<TokenStream>,
+    pub own_sleep: Option<TokenStream>,
+}
+
+impl<'a> Parts<'a> {
+    pub fn new(options: &'a Options, function: &'a Function) -> Self {
+        let krate =
+            options.krate.as_ref().map_or_else(|| quote!(::retry_core), ToTokens::to_token_stream);
+        let per_call = options.per_call.iter().map(|(name, value)| code!(let #name = #value;));
+        let mut values = Values { options, function, once: per_call.collect() };
+        let budget = shared(&mut values, options.budget.as_ref())
+            .map(|budget| code_at!(budget.span()=> __retry::budget(#budget)));
+        let (mut constants, config) = config(&mut values, budget.as_ref());
+        for (given, option) in [(&options.clock, code!(clock)), (&options.rng, code!(rng))] {
+            if given.is_none() {
+                constants.extend(code!(#krate::__private::real!(#option);));
+            }
+        }
+        let (cancel, cancel_start) = cancel(&mut values).unzip();
+        Self {
+            when: Condition::new(&mut values, options.when.as_ref()),
+            when_ok: Condition::new(&mut values, options.when_ok.as_ref()),
+            on_retry: values.callable(options.on_retry.as_ref()),
+            or_else: values.callable(options.or_else.as_ref()),
+            own_sleep: values.callable(options.sleep.as_ref()),
+            backoff: backoff(&mut values),
+            cancel_start: cancel_start.unwrap_or_default(),
+            once: values.once,
+            options,
+            function,
+            krate,
+            constants,
+            config,
+            budget,
+            cancel,
+        }
+    }
+
+    /// Sleeps, or in an async function gives the future that does.
+    pub fn sleep(&self, delay: &TokenStream) -> TokenStream {
+        let real = match (&self.own_sleep, self.function.site.is_async) {
+            (Some(own), true) => {
+                return code_at!(own.span()=> __retry::Awaitable::awaitable(__retry::own_sleep_async(#delay, #own)));
+            }
+            (Some(own), false) => return code_at!(own.span()=> __retry::own_sleep(#delay, #own)),
+            (None, true) => self.real(&code!(sleep: sleep_async)),
+            (None, false) => self.real(&code!(sleep: sleep)),
+        };
+        code!(#real(#delay))
+    }
+
+    /// A function of the platform, or where there is none, an error that asks for the option.
+    pub fn real(&self, request: &TokenStream) -> TokenStream {
+        let krate = &self.krate;
+        code!(#krate::__private::real!(#request))
+    }
+}
+
+/// The items that the `&Config` needs, and the expression for it.
+///
+/// The options that are constants go into one item, which costs the function no code. The others
+/// are filled in at each use, so that nothing stays borrowed during an attempt.
+fn config(values: &mut Values, budget: Option<&TokenStream>) -> (TokenStream, TokenStream) {
+    let (options, function) = (values.options, values.function);
+    let (mut fixed, mut varying) = (TokenStream::new(), TokenStream::new());
+
+    let Policy { constants, reference, timeout } = Policy::new(values, function);
+    let is_generic = constants.is_empty() && options.numbers().next().is_some();
+    let numbers = if is_generic || options.policy.is_some() { &mut varying } else { &mut fixed };
+    numbers.extend(code!(policy: #reference,));
+    numbers.extend(timeout.map(|timeout| code!(timeout: __retry::Some(#timeout),)));
+
+    let plain = [(&options.name, true), (&options.idempotent, true), (&options.inherit, false)];
+    for (given, is_optional) in plain {
+        let Some(Given { name, value }) = given else { continue };
+        let (fields, value) = match value {
+            Expr::Lit(_) => (&mut fixed, value.to_token_stream()),
+            _ => (&mut varying, values.once(&name_of(name), &value.to_token_stream())),
+        };
+        let value =
+            if is_optional { code_at!(value.span()=> __retry::Some(#value)) } else { value };
+        fields.extend(code!(#name: #value,));
+    }
+    if let Some(Given { value, .. }) = &options.timeout {
+        let timeout =
+            values.once("timeout", &code_at!(value.span()=> __retry::Timeout::timeout(#value)));
+        varying.extend(code!(timeout: #timeout,));
+    }
+    varying.extend(budget.map(|budget| code!(budget: __retry::Some(#budget),)));
+    if let Some(breaker) = shared(values, options.breaker.as_ref()) {
+        varying.extend(code_at!(breaker.span()=> breaker: __retry::Some(#breaker),));
+    }
+    if let Some(own) = values.callable(options.clock.as_ref()) {
+        varying.extend(code_at!(own.span()=> clock: __retry::Clock::Own(&__retry::source(#own)),));
+    }
+    if let Some(own) = values.callable(options.rng.as_ref()) {
+        varying.extend(code_at!(own.span()=> rng: __retry::Some(&__retry::source(#own)),));
+    }
+
+    let clock = if function.site.is_async { code!(Async) } else { code!(Sync) };
+    let items = code! {
+        #constants
+        struct __Site;
+        const __CONFIG: &__retry::Config<'static> = &__retry::Config {
+            #fixed ..__retry::Config::new(__retry::Site::of::<__Site>(), __retry::Clock::#clock)
+        };
+    };
+    (
+        items,
+        if varying.is_empty() {
+            code!(__CONFIG)
+        } else {
+            code!(&__retry::Config { #varying ..*__CONFIG })
+        },
+    )
+}
+
+fn backoff(values: &mut Values) -> Option<TokenStream> {
+    let value = &values.options.backoff.as_ref()?.value;
+    Some(if let Expr::Closure(_) = value {
+        value.to_token_stream()
+    } else {
+        let strategy = values.borrowed("backoff", value);
+        code_at!(value.span()=> __retry::backoff(#strategy))
+    })
+}
+
+/// A reference to a budget or a breaker, which the compiler refuses unless it outlives the call.
+fn shared(values: &mut Values, given: Option<&Given>) -> Option<TokenStream> {
+    let (option, value) = given.map(|given| (name_of(&given.name), &given.value))?;
+    let span = value.span();
+    if place_root(value).is_none() && !is_clone_of_a_place(value) {
+        let name = values.once(&option, &code_at!(span=> __retry::borrowed((#value,)).0));
+        return Some(code_at!(span=> &#name));
+    }
+    let reference = values.borrowed(&option, value);
+    match (binding_at_root(values.function, value), value) {
+        (None, _) if place_root(value).is_some() => {
+            values.once.extend(code_at!(span=> __retry::not_a_const(#reference);));
+        }
+        (None, _) | (Some(_), Expr::Path(_)) => {
+            values.once.extend(code_at!(span=> __retry::pointer((#reference,));));
+        }
+        _ => {}
+    }
+    Some(reference)
+}
+
+/// `self.budget.clone()` or `Arc::clone(&self.budget)`.
+fn is_clone_of_a_place(value: &Expr) -> bool {
+    match value {
+        Expr::MethodCall(call) => call.method == "clone" && place_root(&call.receiver).is_some(),
+        Expr::Call(call) => {
+            let name = place_root(&call.func).and_then(|path| path.segments.last());
+            name.is_some_and(|name| name.ident == "clone")
+                && call.args.iter().all(|argument| place_root(argument).is_some())
+        }
+        _ => false,
+    }
+}
+
+fn binding_at_root<'a>(function: &'a Function, place: &Expr) -> Option<&'a Binding> {
+    let root = place_root(place)?;
+    function.bindings.iter().find(|binding| root.is_ident(&binding.name))
+}
+
+/// The expression for `cancel`, and the statements that must come before it.
+fn cancel(values: &mut Values) -> Option<(TokenStream, TokenStream)> {
+    let (value, function) = (&values.options.cancel.as_ref()?.value, values.function);
+    let span = value.span();
+    if !function.site.is_async {
+        let token = values.borrowed("cancel", value);
+        return Some((code_at!(span=> __retry::token(#token)), TokenStream::new()));
+    }
+    let is_lent_to_the_body = |place: &Expr| {
+        binding_at_root(function, place)
+            .is_some_and(|root| matches!(root.kind, Kind::Lent(..)) && function.uses(root))
+    };
+    let future = match peel(value) {
+        // As written this could not compile, since it borrows what the body mutates. The owned
+        // form compiles only for tokio-util's token, whose clones are all cancelled together.
+        Expr::MethodCall(call)
+            if call.method == "cancelled"
+                && call.args.is_empty()
+                && is_lent_to_the_body(&call.receiver) =>
+        {
+            let token = &call.receiver;
+            code_at!(span=> {
+                #[allow(unused_imports)]
+                use __retry::{NotAPointer as _, NotAToken as _};
+                ::core::clone::Clone::clone(__retry::Field(&#token).token()).cancelled_owned()
+            })
+        }
+        _ => code_at!(span=> __retry::Awaitable::awaitable(#value)),
+    };
+    let future = values.once("cancel", &future);
+    let start = code! {
+        let __cancel = ::core::pin::pin!(#future);
+        let mut __cancel = __retry::Cancel::listen(__cancel);
+    };
+    Some((code!(__cancel), start))
+}
