@@ -7,7 +7,8 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// weighs 5%. Every answer is healthy except a retryable failure and an attempt that was cut by
 /// its timeout, so declined cards never open it. While at least a third are healthy it refuses
 /// nothing. Below that it admits attempts at random, with three times that share as the chance,
-/// and always admits one attempt a second.
+/// and always admits one attempt a second. While no calls come, the share grows back towards a
+/// third by one point a second, so calls that follow 35 s of quiet are all admitted.
 ///
 /// A call whose first attempt is refused fails with `E::from(`[`Rejected`](crate::Rejected)`)`,
 /// and leaves no doubt. A call whose retry is refused fails with its last real error. The reason
@@ -50,6 +51,7 @@ const REFUSES_ABOVE: u32 = ALL / 3 * 2;
 /// Lower than where it opens, so that a provider on the edge does not flood the log.
 const CLOSES_BELOW: u32 = ALL / 2;
 const PROBE_EVERY_MS: u32 = 1000;
+const FORGETS_PER_S: u32 = ALL / 100;
 
 impl Breaker {
     /// A breaker that takes the provider to be healthy.
@@ -80,13 +82,25 @@ impl Breaker {
         let millis = |from, to| until(from, to).unwrap_or_default().as_millis() as u32;
         let now = millis(origin(), now).wrapping_sub(millis(now, origin()));
         // The distance counts both ways, because another thread may have read the clock later.
-        let is_due =
-            |last: u32| now.wrapping_sub(last).min(last.wrapping_sub(now)) >= PROBE_EVERY_MS;
-        random < 3.0 * self.health()
-            || self
-                .last_probe
-                .fetch_update(Relaxed, Relaxed, |last| is_due(last).then_some(now))
-                .is_ok()
+        let since = |last: u32| now.wrapping_sub(last).min(last.wrapping_sub(now));
+        let take_probe = |last| (since(last) >= PROBE_EVERY_MS).then_some(now);
+        let Ok(last) = self.last_probe.fetch_update(Relaxed, Relaxed, take_probe) else {
+            return random < 3.0 * self.health();
+        };
+        self.forget(since(last) - PROBE_EVERY_MS);
+        true
+    }
+
+    /// Lets failures fade for the time that a probe was due and no call came to make it. Otherwise
+    /// an outage that ended long ago would refuse most of the next burst of calls.
+    fn forget(&self, idle_ms: u32) {
+        let forgotten = idle_ms.saturating_mul(FORGETS_PER_S) / 1000;
+        // Only real answers close the breaker, so this ends where refusals do.
+        let change = |state: u32| {
+            let excess = (state & !OPEN).checked_sub(REFUSES_ABOVE)?;
+            Some(state - excess.min(forgotten))
+        };
+        let _ = self.state.fetch_update(Relaxed, Relaxed, change);
     }
 
     /// Whether a healthy answer would change nothing.
