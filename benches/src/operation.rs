@@ -20,6 +20,12 @@ impl From<retry_core::TimedOut> for SmallError {
     }
 }
 
+impl From<retry_core::Rejected> for SmallError {
+    fn from(_: retry_core::Rejected) -> Self {
+        Self::Rejected
+    }
+}
+
 pub type Outcome = Result<u64, SmallError>;
 
 #[allow(clippy::trivially_copy_pass_by_ref, reason = "the peers call it so")]

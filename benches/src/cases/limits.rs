@@ -4,9 +4,10 @@ use super::{Case, Group, success};
 use crate::operation::*;
 use failsafe::CircuitBreaker;
 use recloser::Recloser;
-use retry_core::{Budget, retrying};
+use retry_core::{Breaker, Budget, retrying};
 use std::sync::Arc;
 
+static BREAKER: Breaker = Breaker::new();
 static BUDGET: Budget = Budget::new(10, 0.1);
 
 /// The peers here do not retry, so our row pays for more than theirs do.
@@ -14,6 +15,7 @@ pub fn breakers() -> Group {
     let cases = [
         bare(),
         Case::new("**attribute** with no breaker", success::attribute),
+        breaker().goal(0.25, &["recloser"]),
         recloser()(),
         failsafe()(),
     ];
@@ -22,6 +24,14 @@ pub fn breakers() -> Group {
 
 pub fn bare() -> Case {
     Case::new("bare", body)
+}
+
+pub fn breaker() -> Case {
+    #[retrying(breaker = BREAKER)]
+    fn call(script: &Script) -> Outcome {
+        Ok(work(script)? + 1)
+    }
+    Case::new("**attribute** with `breaker`", call)
 }
 
 pub fn budget() -> Case {

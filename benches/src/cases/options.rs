@@ -2,10 +2,11 @@
 
 use super::{Case, Group};
 use crate::operation::*;
-use retry_core::{Budget, Policy, retrying};
+use retry_core::{Breaker, Budget, Policy, retrying};
 use std::hint::black_box;
 use std::sync::LazyLock;
 
+static BREAKER: Breaker = Breaker::new();
 static BUDGET: Budget = Budget::new(10, 0.1);
 static LOADED: LazyLock<Policy> = LazyLock::new(|| black_box(Policy::DEFAULT));
 
@@ -26,10 +27,11 @@ pub fn group() -> Group {
         with!("`policy`, loaded at run time": policy = LOADED),
         with!("`idempotent = false`": idempotent = false),
         with!("`budget`": budget = BUDGET),
+        with!("`breaker`": breaker = BREAKER),
         with!("`cancel`": cancel = std::future::pending::<()>()),
         with!("`timeout_s`": timeout_s = 2),
-        with!("`timeout_s`, `deadline_s` and `budget`":
-            timeout_s = 2, deadline_s = 10, budget = BUDGET),
+        with!("`timeout_s`, `deadline_s`, `budget` and `breaker`":
+            timeout_s = 2, deadline_s = 10, budget = BUDGET, breaker = BREAKER),
     ];
     Group::new("options, async", cases)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::{fs, process::Command};
 
 pub const UNDER_CALLGRIND: &str = "under-callgrind";
-/// Each case leaves its profile here, for `callgrind_annotate`.
+/// Each case leaves its profile here, for `callgrind_annotate --threshold=100`.
 const PROFILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/profiles");
 
 pub fn report(filter: &str) -> Result<()> {

@@ -1,43 +1,29 @@
-//! Seeded simulations that drive the real core in tokio's paused time. Prints Markdown, and
-//! draws `docs/outage.svg`.
+//! Seeded simulations that drive the real core in virtual time. Prints Markdown, and draws
+//! `docs/overload.svg`.
 
-mod contention;
-mod outage;
+mod breaker;
+mod overload;
 mod plot;
+mod world;
+
+use overload::Run;
+use retry_benches::table;
 
 fn main() -> anyhow::Result<()> {
-    println!("| strategy | writes | AWS | seconds | AWS |\n| --- | --- | --- | --- | --- |");
-    for strategy in contention::STRATEGIES {
-        let ((writes, seconds), (their_writes, their_seconds)) =
-            (strategy.run(), strategy.published);
+    let runs = overload::CLIENTS.map(|(name, client)| (name, Run::new(client, 0)));
+    table::header("overload", &["calls that succeed", "requests per call", "seconds to recover"]);
+    for (name, run) in &runs {
         println!(
-            "| {} | {writes:.0} | {their_writes} | {seconds:.1} | {their_seconds:.1} |",
-            strategy.name
+            "| {name} | {:.0}% | {:.2} | {} |",
+            100.0 * run.share_that_succeeds(),
+            run.requests_per_call(),
+            run.recovery_s().map_or("never".into(), |seconds| format!("{seconds:.0}"))
         );
     }
 
-    println!(
-        "\n| clients | peak load ÷ normal | requests per call | calls that succeed | seconds to recover |\n| --- | --- | --- | --- | --- |"
-    );
-    let reports = outage::CLIENTS.map(outage::run);
-    for report in &reports {
-        let outage::Report { name, peak, requests_per_call, succeeded, recovery_s, .. } = report;
-        println!(
-            "| {name} | {peak:.1} | {requests_per_call:.2} | {:.1}% | {recovery_s} |",
-            succeeded * 100.0
-        );
+    table::header("with a breaker", &["figure", "worst seed", "limit"]);
+    for requirement @ breaker::Requirement { case, figure, at_most, .. } in breaker::REQUIREMENTS {
+        println!("| {case} | {figure} | {:.1} | {at_most} |", requirement.worst());
     }
-    plot::draw(&reports, concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/outage.svg"))
-}
-
-/// Runs `spawn`, and every task that it spawns, to the end in virtual time.
-fn simulate(spawn: impl AsyncFnOnce()) {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .start_paused(true)
-        .build()
-        .unwrap();
-    let tasks = tokio::task::LocalSet::new();
-    tasks.block_on(&runtime, spawn());
-    runtime.block_on(tasks);
+    plot::draw(&runs, concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/overload.svg"))
 }
