@@ -45,6 +45,13 @@ fn observe(run: impl FnOnce()) -> (Vec<String>, Vec<String>) {
 }
 
 #[test]
+fn every_signal() {
+    retries_and_give_ups_are_reported_without_arguments_or_error_text();
+    calls_are_named_by_their_path_or_their_name();
+    a_success_after_retries_says_whether_one_was_in_doubt();
+    a_breaker_warns_once_as_it_opens();
+}
+
 fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
     assert_eq!(observe(|| charge("4242", None).unwrap()), (vec![], vec![]));
 
@@ -74,5 +81,74 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
         [
             r#"DEBUG retry_core: giving up function="refund" attempt=1 reason="not_retryable" in_doubt=true"#
         ]
+    );
+}
+
+fn calls_are_named_by_their_path_or_their_name() {
+    struct Stripe;
+    struct Adyen;
+    impl Stripe {
+        #[retrying]
+        fn charge() -> io::Result<()> {
+            Err(ErrorKind::NotFound.into())
+        }
+    }
+    impl Adyen {
+        const NAME: &str = "adyen.refund";
+        #[retrying]
+        fn charge() -> io::Result<()> {
+            Err(ErrorKind::NotFound.into())
+        }
+        #[retrying(name = Self::NAME)]
+        fn refund() -> io::Result<()> {
+            Err(ErrorKind::NotFound.into())
+        }
+    }
+    let closure = || Err::<(), io::Error>(ErrorKind::NotFound.into());
+    let (log, _) = observe(|| {
+        drop((Stripe::charge(), Adyen::charge(), Adyen::refund()));
+        drop(retry_core::retry(Policy::DEFAULT, closure));
+    });
+    let here = "telemetry::calls_are_named_by_their_path_or_their_name";
+    let names: Vec<_> =
+        log.iter().map(|line| line.split('"').nth(1).unwrap().replace(here, "here")).collect();
+    assert_eq!(names, ["here::Stripe::charge", "here::Adyen::charge", "adyen.refund", "here"]);
+}
+
+fn a_success_after_retries_says_whether_one_was_in_doubt() {
+    #[retrying(name = "charge", sleep = |_| ())]
+    fn flaky(failure: &mut Option<ErrorKind>) -> io::Result<()> {
+        failure.take().map_or(Ok(()), |kind| Err(kind.into()))
+    }
+    for (kind, in_doubt) in [(ErrorKind::TimedOut, true), (ErrorKind::ConnectionRefused, false)] {
+        let (log, metrics) = observe(|| flaky(&mut Some(kind)).unwrap());
+        let event = r#"INFO retry_core: succeeded after retries function="charge" attempts=2"#;
+        assert_eq!(log[1], format!("{event} in_doubt={in_doubt}"));
+        assert_eq!(metrics[2], format!("retry_recoveries_total charge {in_doubt} Counter(1)"));
+    }
+}
+
+fn a_breaker_warns_once_as_it_opens() {
+    let breaker = retry_core::Breaker::new();
+    let retrier = Retrier::new(Policy::DISABLED).name("charge").breaker(&breaker).rng(|| 0.0);
+    let (log, metrics) = observe(|| {
+        (0..40)
+            .for_each(|_| drop(retrier.retry(|| Err::<(), io::Error>(ErrorKind::TimedOut.into()))));
+        (0..40).for_each(|_| drop(retrier.retry(|| Ok(()))));
+    });
+    let about_it = |lines: Vec<String>| {
+        Vec::from_iter(lines.into_iter().filter(|line| line.contains("breaker")))
+    };
+    assert_eq!(
+        about_it(log),
+        [
+            r#"WARN retry_core: breaker opened function="charge""#,
+            r#"INFO retry_core: breaker closed function="charge""#
+        ]
+    );
+    assert_eq!(
+        about_it(metrics),
+        ["open", "closed"]
+            .map(|state| format!("retry_breaker_changes_total charge {state} Counter(1)"))
     );
 }

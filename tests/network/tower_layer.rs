@@ -4,8 +4,10 @@ use retry_core::tower::RetryPolicy;
 use retry_core::{Budget, Jitter, Policy, Retrier};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::task::{Context, Poll};
 use std::time::Duration;
 use std::{future, io};
+use tokio::time::Instant;
 use tower::{Service, ServiceBuilder, ServiceExt};
 
 const UNAVAILABLE: Reply = Reply::Answer(503, "", "");
@@ -114,4 +116,113 @@ async fn a_request_that_is_dropped_in_its_wait_is_refunded() {
         failing(Retrier::new(policy.build().unwrap()).budget(Arc::clone(&budget)).shared(), &calls);
     tokio::time::timeout(Duration::from_secs(1), service.oneshot(true)).await.unwrap_err();
     assert_eq!((calls.into_inner(), budget.available()), (1, 5));
+}
+
+/// Times out on every request. After the first, `readiness` says when and whether it is ready.
+#[derive(Clone)]
+struct Congested {
+    calls: Arc<AtomicU32>,
+    readiness: Result<Duration, io::ErrorKind>,
+    start: Instant,
+}
+
+impl Service<()> for Congested {
+    type Response = ();
+    type Error = io::Error;
+    type Future = future::Ready<io::Result<()>>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        let ready_at = self.start
+            + if self.calls.load(SeqCst) == 0 { Duration::ZERO } else { self.readiness? };
+        if Instant::now() >= ready_at {
+            return Poll::Ready(Ok(()));
+        }
+        let waker = cx.waker().clone();
+        tokio::spawn(async move {
+            tokio::time::sleep_until(ready_at).await;
+            waker.wake();
+        });
+        Poll::Pending
+    }
+
+    fn call(&mut self, (): ()) -> Self::Future {
+        self.calls.fetch_add(1, SeqCst);
+        future::ready(Err(io::ErrorKind::TimedOut.into()))
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_service_that_is_not_ready_in_time_leaves_the_last_outcome_and_the_budget() {
+    let policy = Policy::builder().attempts(2).base_s(1.0).jitter(Jitter::None).deadline_s(5.0);
+    for (readiness, calls, seconds) in [
+        (Ok(Duration::from_secs(3)), 2, 3),
+        (Ok(Duration::from_secs(60)), 1, 5),
+        (Err(io::ErrorKind::NotConnected), 1, 1),
+    ] {
+        let budget = Arc::new(Budget::new(5, 0.0));
+        let retrier = Retrier::new(policy.build_const()).budget(Arc::clone(&budget)).shared();
+        let inner = Congested { calls: Arc::default(), readiness, start: Instant::now() };
+        let layer = RetryPolicy::new(retrier, |()| Some(()), |()| true).into_layer();
+        let error = ServiceBuilder::new().layer(layer).service(inner.clone()).oneshot(()).await;
+        assert_eq!(error.unwrap_err().kind(), io::ErrorKind::TimedOut);
+        assert_eq!((inner.calls.load(SeqCst), inner.start.elapsed().as_secs()), (calls, seconds));
+        assert_eq!(budget.available(), 6 - calls);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_success_earns_budget_even_if_its_request_cannot_be_cloned() {
+    let budget = Arc::new(Budget::new(2, 1.0));
+    let retrier = Retrier::new(Policy::DEFAULT).budget(Arc::clone(&budget)).shared();
+    failing(retrier.clone(), &AtomicU32::new(0)).oneshot(true).await.unwrap_err();
+    let layer = RetryPolicy::new(retrier, |()| None, |()| true).into_layer();
+    let service = ServiceBuilder::new().layer(layer).service_fn(|()| future::ready(Ok(())));
+    let _lost = retry_core::test_util::lose_answers();
+    service.oneshot(()).await.unwrap();
+    assert_eq!(budget.available(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_cuts_a_request_and_a_breaker_refuses_one() {
+    let (calls, breaker) = (AtomicU32::new(0), Arc::new(retry_core::Breaker::new()));
+    let retrier = Retrier::new(Policy::DEFAULT).timeout(Duration::from_millis(1)).breaker(breaker);
+    let layer = RetryPolicy::new(retrier.shared(), |()| Some(()), |()| true).into_layer();
+    let service = ServiceBuilder::new().layer(layer).service_fn(|()| {
+        calls.fetch_add(1, SeqCst);
+        future::pending::<io::Result<()>>()
+    });
+    let _waits = skip_waits();
+    assert_eq!(service.clone().oneshot(()).await.unwrap_err().kind(), io::ErrorKind::TimedOut);
+    assert_eq!(calls.load(SeqCst), 3);
+    let mut refused = 0;
+    for _ in 0..100 {
+        let error = service.clone().oneshot(()).await.unwrap_err();
+        refused += u32::from(error.kind() == io::ErrorKind::ConnectionRefused);
+    }
+    assert!(refused > 80 && calls.into_inner() < 40, "{refused} were refused");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_layer_takes_part_in_nesting() {
+    #[retry_core::retrying]
+    async fn outer(idempotent: bool, calls: &AtomicU32) -> io::Result<()> {
+        let retrier = Retrier::new(Policy::DEFAULT).idempotent(idempotent).shared();
+        failing(retrier, calls).oneshot(true).await
+    }
+    let calls = AtomicU32::new(0);
+    for (idempotent, expected) in [(true, 5), (false, 1)] {
+        outer(idempotent, &calls).await.unwrap_err();
+        assert_eq!(calls.swap(0, SeqCst), expected);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_answer_sends_the_request_again() {
+    let calls = AtomicU32::new(0);
+    let layer = RetryPolicy::new(Retrier::constant(Policy::DEFAULT), |()| Some(()), |()| true);
+    let service = ServiceBuilder::new()
+        .layer(layer.into_layer())
+        .service_fn(|()| future::ready(io::Result::Ok(calls.fetch_add(1, SeqCst) + 1)));
+    let _lost = retry_core::test_util::lose_answers();
+    assert_eq!(service.oneshot(()).await.unwrap(), 2);
 }

@@ -16,6 +16,7 @@ mod doubt;
 mod executors;
 mod hints;
 mod hooks;
+mod model;
 mod policy;
 mod policy_files;
 mod properties;

@@ -157,6 +157,12 @@ impl Verdict {
         if self.is_retryable() && !self.is_certain() { self.in_doubt() } else { self }
     }
 
+    /// Whether this is the verdict on a `RetryError`.
+    #[cfg(feature = "std")]
+    pub(crate) fn was_retried(&self) -> bool {
+        self.decision == Decision::Retried
+    }
+
     /// The same verdict, with nothing known about the effect.
     #[cfg(feature = "std")]
     pub(crate) fn unsure(self) -> Self {

@@ -44,7 +44,7 @@ pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
 fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdict {
     let verdict = cause.verdict();
     #[cfg(feature = "std")]
-    if !is_outermost && <dyn Error>::is::<std::io::Error>(cause) {
+    if !is_outermost && <dyn Error>::is::<std::io::Error>(cause) && !verdict.was_retried() {
         return verdict.unsure();
     }
     let _ = is_outermost;

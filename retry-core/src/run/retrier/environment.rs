@@ -4,6 +4,7 @@ use super::hooks::Hooks;
 use crate::call::futures::Then;
 use crate::{Retrier, RetryEvent};
 use core::future::Pending;
+use core::marker::PhantomData;
 use core::time::Duration;
 
 /// A retrier's sleep, clock and rng, each [`Real`] or a closure, and its async hook or `()`.
@@ -65,7 +66,8 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
     pub fn on_retry_async<F: Fn(RetryEvent<'_, T, E>) -> O, O: Future<Output = ()>>(
         self,
         hook: F,
-    ) -> Retrier<E, T, W, H, Env<S, C, R, F>> {
+    ) -> Retrier<E, T, W, H, Env<S, C, R, Hook<F, O>>> {
+        let hook = (hook, PhantomData);
         self.map(|w, h, Env { sleep, clock, rng, .. }| (w, h, Env { sleep, clock, rng, hook }))
     }
 }
@@ -153,14 +155,18 @@ impl<S, C, F: Fn() -> f64, A> Rng for Env<S, C, F, A> {
     }
 }
 
-/// An [`Env`] with or without an async hook on events about `T` and `E`.
+/// An [`Env`] with or without an async hook.
 ///
 /// Its type tells which, because a future that holds the failed outcome during a hook is `Send`
-/// only if that outcome is.
-pub trait AsyncHook<T: ?Sized, E> {
+/// only if that outcome is. The future is named apart from [`AsyncHook`], because the compiler
+/// cannot prove a bound on `T` and `E` while it checks for `Send`.
+pub trait HookFuture {
     /// Runs the hook, and then gives the outcome `O` back.
     type Future<O>: Future<Output = O>;
+}
 
+/// An [`Env`] whose async hook, if it has one, takes events about `T` and `E`.
+pub trait AsyncHook<T: ?Sized, E>: HookFuture {
     /// Starts the hook on the `event` for `outcome`.
     ///
     /// # Errors
@@ -168,35 +174,35 @@ pub trait AsyncHook<T: ?Sized, E> {
     fn start<O>(
         &self,
         outcome: O,
-        event: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
-    ) -> Result<Self::Future<O>, O>;
-}
-
-impl<T: ?Sized, E, S, C, R> AsyncHook<T, E> for Env<S, C, R> {
-    type Future<O> = Pending<O>;
-
-    fn start<O>(
-        &self,
-        outcome: O,
-        _: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
-    ) -> Result<Pending<O>, O> {
+        _event: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
+    ) -> Result<Self::Future<O>, O> {
         Err(outcome)
     }
 }
 
-impl<T: ?Sized, E, S, C, R, F, X> AsyncHook<T, E> for Env<S, C, R, F>
+impl<S, C, R> HookFuture for Env<S, C, R> {
+    type Future<O> = Pending<O>;
+}
+
+impl<T: ?Sized, E, S, C, R> AsyncHook<T, E> for Env<S, C, R> {}
+
+/// A hook `F`, and the type of its future.
+type Hook<F, X> = (F, PhantomData<fn() -> X>);
+
+impl<S, C, R, F, X: Future> HookFuture for Env<S, C, R, Hook<F, X>> {
+    type Future<O> = Then<X, O>;
+}
+
+impl<T: ?Sized, E, S, C, R, F, X: Future> AsyncHook<T, E> for Env<S, C, R, Hook<F, X>>
 where
     F: Fn(RetryEvent<'_, T, E>) -> X,
-    X: Future<Output = ()>,
 {
-    type Future<O> = Then<X, O>;
-
     fn start<O>(
         &self,
         outcome: O,
         event: impl FnOnce(&O) -> RetryEvent<'_, T, E>,
-    ) -> Result<Self::Future<O>, O> {
-        Ok(Then::new((self.hook)(event(&outcome)), outcome))
+    ) -> Result<Then<X, O>, O> {
+        Ok(Then::new((self.hook.0)(event(&outcome)), outcome))
     }
 }
 

@@ -14,7 +14,7 @@ pub use hooks::AnyValue;
 /// You need them only to write code that is generic over retriers. To store one or pass it on,
 /// call [`shared`](Retrier::shared) and write `Retrier<E>`.
 pub mod parts {
-    pub use super::environment::{AsyncHook, AsyncSleep, Clock, Env, Real, Rng, Sleep};
+    pub use super::environment::{AsyncHook, AsyncSleep, Clock, Env, HookFuture, Real, Rng, Sleep};
     pub use super::hooks::{ByType, Hooks, Judge, Sees};
     pub use super::shared::{SharedCondition, SharedHooks};
 }

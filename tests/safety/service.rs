@@ -1,0 +1,210 @@
+//! Progress, async hooks and lost answers.
+
+use super::*;
+
+mod progress_starts_the_count_again {
+    use super::*;
+    #[retrying(bind_attempt = attempt, jitter = none, sleep = |wait| waits.push(wait.as_millis()))]
+    fn download(received: &mut u32, waits: &mut Vec<u128>) -> io::Result<()> {
+        if *received < 4 {
+            *received += 1;
+            attempt.progress();
+        }
+        Err(ConnectionReset.into())
+    }
+    #[test]
+    fn case() {
+        let mut waits = vec![];
+        download(&mut 0, &mut waits).unwrap_err();
+        assert_eq!(waits, [100, 100, 100, 100, 200]);
+    }
+}
+
+mod a_token_is_refreshed_between_attempts {
+    use super::*;
+    struct Client {
+        token: u32,
+    }
+    impl Client {
+        async fn refresh(&mut self) {
+            tokio::task::yield_now().await;
+            self.token += 1;
+        }
+        #[retrying(when = |error| error.kind() == PermissionDenied, on_retry = async |_| self.refresh().await)]
+        async fn get(&mut self) -> io::Result<u32> {
+            if self.token == 0 { Err(PermissionDenied.into()) } else { Ok(self.token) }
+        }
+    }
+    #[tokio::test(start_paused = true)]
+    async fn case() {
+        assert_eq!(
+            tokio::spawn(async { Client { token: 0 }.get().await }).await.unwrap().unwrap(),
+            1
+        );
+    }
+}
+
+mod a_test_can_lose_answers {
+    use super::*;
+    #[retrying]
+    fn charge(p: &Provider) -> io::Result<()> {
+        p.call()
+    }
+    #[retrying(idempotent = false)]
+    fn transfer(p: &Provider) -> io::Result<()> {
+        p.call()
+    }
+    #[test]
+    fn case() {
+        let (charges, transfers) = (Provider::failing(&[]), Provider::failing(&[]));
+        let _lost = retry_core::test_util::lose_answers();
+        charge(&charges).unwrap();
+        transfer(&transfers).unwrap();
+        assert_eq!((charges.calls(), transfers.calls()), (2, 1));
+    }
+}
+
+#[retrying(idempotent = false)]
+fn transfer(bank: &Provider) -> io::Result<()> {
+    bank.call()
+}
+
+mod progress_frees_its_own_call_from_what_came_before_and_no_other {
+    use super::*;
+    #[retrying(bind_attempt = attempt, sleep = |_| ())]
+    fn pay_all(bank: &Provider, left: &mut u32) -> io::Result<()> {
+        while *left > 0 {
+            transfer(bank)?;
+            *left -= 1;
+            attempt.progress();
+        }
+        Ok(())
+    }
+    #[retrying(sleep = |_| ())]
+    fn outer(bank: &Provider) -> Result<(), RetryError<io::Error>> {
+        pay_all(bank, &mut 2)
+    }
+    #[test]
+    fn case() {
+        let refused = Some(ConnectionRefused);
+        let bank = Provider::script(&[None, refused, refused, refused]);
+        pay_all(&bank, &mut 2).unwrap();
+
+        let bank = Provider::script(&[None, Some(TimedOut)]);
+        pay_all(&bank, &mut 2).unwrap_err();
+        assert_eq!(bank.calls(), 2, "what came after the progress still counts");
+
+        let bank = Provider::script(&[&[None][..], &[refused; 99]].concat());
+        assert_eq!(summary(outer(&bank)), (Reason::NotIdempotent, 1, true));
+    }
+}
+
+mod progress_keeps_the_deadline_and_leaves_doubt {
+    use super::*;
+    #[tokio::test(start_paused = true)]
+    async fn case() {
+        let policy =
+            Policy::builder().base_s(1.0).deadline_s(10.0).jitter(retry_core::Jitter::None);
+        let (retrier, start) = (Retrier::new(policy.build_const()), tokio::time::Instant::now());
+        let call = retrier.retry_async_with(|attempt| async move {
+            attempt.progress();
+            Err::<(), io::Error>(ConnectionRefused.into())
+        });
+        assert_eq!(summary(call.await), (Reason::DeadlineExceeded, 1, true));
+        assert_eq!(start.elapsed().as_secs(), 10);
+    }
+}
+
+mod progress_finds_its_call_from_an_inner_call_or_another_thread {
+    use super::*;
+    use retry_core::Attempt;
+    #[retrying(sleep = |_| (), bind_attempt = _own)]
+    fn inner(outer: Attempt, calls: &mut u32) -> io::Result<()> {
+        *calls += 1;
+        outer.progress();
+        Err(TimedOut.into())
+    }
+    /// Reports progress in its first five attempts, and gives the count of all.
+    fn attempts(mut report: impl FnMut(Attempt)) -> u32 {
+        let mut attempts = 0;
+        let result = Retrier::new(Policy::DEFAULT).sleep(|_| ()).retry_with(|attempt| {
+            attempts += 1;
+            if attempts <= 5 {
+                report(attempt);
+            }
+            Err::<(), io::Error>(TimedOut.into())
+        });
+        result.unwrap_err();
+        attempts
+    }
+    #[test]
+    fn case() {
+        let mut calls = 0;
+        assert_eq!(attempts(|attempt| drop(inner(attempt, &mut calls))), 7);
+        assert_eq!(calls, 3 + 1 + 1 + 1 + 1);
+        assert_eq!(
+            attempts(|attempt| std::thread::spawn(move || attempt.progress()).join().unwrap()),
+            7
+        );
+
+        let mut first = None;
+        assert_eq!(
+            attempts(|attempt| first.get_or_insert(attempt).progress()),
+            3,
+            "an attempt that has ended"
+        );
+    }
+}
+
+mod time_in_an_async_hook_counts_against_the_deadline {
+    use super::*;
+    #[retrying(
+        attempts = 9, base_s = 1, multiplier = 1, jitter = none, deadline_s = 10,
+        on_retry = async |retry| { tokio::time::sleep(secs(4.0)).await; seen.push(retry.attempt()); },
+    )]
+    async fn call(seen: &mut Vec<u32>) -> Result<(), RetryError<io::Error>> {
+        Err(TimedOut.into())
+    }
+    #[tokio::test(start_paused = true)]
+    async fn case() {
+        let task = tokio::spawn(async {
+            let mut seen = vec![];
+            (summary(call(&mut seen).await), seen)
+        });
+        assert_eq!(task.await.unwrap(), ((Reason::DeadlineExceeded, 3, true), vec![1, 2]));
+
+        let policy = Policy::builder().attempts(9).base_s(1.0).multiplier(1.0).deadline_s(10.0);
+        let retrier = Retrier::<io::Error>::new(policy.build_const())
+            .rng(|| 1.0)
+            .on_retry_async(|_| tokio::time::sleep(secs(4.0)));
+        let task = tokio::spawn(async move {
+            summary(retrier.retry_async(|| async { Err::<(), _>(TimedOut.into()) }).await)
+        });
+        assert_eq!(task.await.unwrap(), (Reason::DeadlineExceeded, 3, true));
+    }
+}
+
+mod an_answer_is_lost_only_where_a_repeat_is_allowed {
+    use super::*;
+    use retry_core::test_util::lose_answers;
+    #[retrying(on_retry = |_| panic!("hook"), sleep = |_| async { panic!("sleep") })]
+    async fn send(p: &Provider, body: String) -> io::Result<String> {
+        p.call().map(|()| body)
+    }
+    #[retrying]
+    fn pay(bank: &Provider) -> io::Result<()> {
+        transfer(bank)
+    }
+    #[tokio::test]
+    async fn case() {
+        let [a, b, c, d] = [(); 4].map(|()| Provider::failing(&[]));
+        let lost = lose_answers();
+        assert_eq!(send(&a, "body".into()).await.unwrap(), "body");
+        pay(&b).unwrap();
+        retry_core::retry(Policy::DISABLED, || c.call()).unwrap();
+        retry_core::retry_async(Policy::DEFAULT, || async { d.call() }).await.unwrap();
+        drop(lost);
+        retry_core::retry(Policy::DEFAULT, || d.call()).unwrap();
+        assert_eq!([a, b, c, d].map(|p| p.calls()), [2, 1, 1, 3]);
+    }
+}
