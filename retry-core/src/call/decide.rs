@@ -44,9 +44,6 @@ pub(super) fn retry(
         return Err(Reason::Cancelled);
     }
 
-    #[cfg(feature = "test-util")]
-    let random = super::test_util::fixed_random().map_or_else(|| random(config), clamp_random);
-    #[cfg(not(feature = "test-util"))]
     let random = random(config);
     let backoff = match backoff {
         None => policy.schedule.delay(context.retries, context.previous_delay, random),
@@ -101,5 +98,9 @@ pub(super) fn breaker_admits(config: &Config<'_>) -> bool {
 }
 
 fn random(config: &Config<'_>) -> f64 {
+    #[cfg(feature = "test-util")]
+    if let Some(fixed) = super::test_util::fixed_random() {
+        return clamp_random(fixed);
+    }
     clamp_random(config.rng.map_or_else(platform::random, |rng| rng()))
 }
