@@ -116,7 +116,7 @@ fn calls_are_named_by_their_path_or_their_name() {
 }
 
 fn a_success_after_retries_says_whether_one_was_in_doubt() {
-    #[retrying(name = "charge", sleep = |_| ())]
+    #[retrying(name = "charge", keep(failure), sleep = |_| ())]
     fn flaky(failure: &mut Option<ErrorKind>) -> io::Result<()> {
         failure.take().map_or(Ok(()), |kind| Err(kind.into()))
     }

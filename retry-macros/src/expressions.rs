@@ -1,6 +1,5 @@
 //! Reading an expression as it is spelled.
 
-use crate::tokens::name_of;
 use syn::{Expr, Path};
 
 /// Looks through parentheses, and through the invisible ones around a `macro_rules!` fragment.
@@ -21,10 +20,4 @@ pub fn place_root(expr: &Expr) -> Option<&Path> {
         Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => place_root(&unary.expr),
         _ => None,
     }
-}
-
-/// Whether `expr` is in a `const` or a `static`, going by the capital letter.
-pub fn is_global(expr: &Expr) -> bool {
-    let last = place_root(expr).and_then(|path| path.segments.last());
-    last.is_some_and(|last| name_of(&last.ident).starts_with(char::is_uppercase))
 }

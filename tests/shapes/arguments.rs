@@ -109,7 +109,7 @@ mod mutable_references_in_every_form {
     fn extend(out: Option<&mut (dyn Write + Send)>) {
         out.unwrap().write_char('d').unwrap();
     }
-    #[retrying(base_s = 0.001, retry_on = _)]
+    #[retrying(base_s = 0.001, retry_on = _, keep(opaque, optional, object))]
     async fn call(
         flaky: &Flaky,
         consumed: String,
@@ -286,7 +286,7 @@ mod elided_lifetimes_behind_a_mutable_reference {
         sql: String,
     ) -> io::Result<u32> {
         *transaction.0 += 1;
-        drop((sql, rows.pop()));
+        drop((sql, rows.len()));
         flaky.hit_later().await
     }
     #[retrying(base_s = 0.001, retry_on = _)]
@@ -342,5 +342,126 @@ mod hooks_as_arguments_keep_their_state {
             &mut calls,
         );
         assert_eq!((result, retries, draws.len(), calls), (Ok(b'a'), 2, 2, 21));
+    }
+}
+
+mod the_first_attempt_gets_the_callers_own_value {
+    use super::*;
+    #[retrying]
+    #[allow(clippy::toplevel_ref_arg)]
+    fn room(mut buffer: Vec<u8>, ref mut other: Vec<u32>) -> io::Result<usize> {
+        buffer.push(0);
+        other.push(0);
+        Ok(buffer.capacity().min(other.capacity()))
+    }
+    #[test]
+    fn case() {
+        assert!(room(Vec::with_capacity(4096), Vec::with_capacity(4096)).unwrap() >= 4096);
+    }
+}
+
+mod an_argument_can_be_converted_once {
+    use super::*;
+    #[retrying(base_s = 0.001, per_call(subject = subject.into(), ids: Vec<_> = ids.collect()))]
+    async fn publish(
+        flaky: &Flaky,
+        subject: impl Into<String>,
+        mut ids: impl Iterator<Item = u32>,
+    ) -> io::Result<(Vec<u8>, Vec<u32>)> {
+        ids.push(9);
+        flaky.hit_later().await.map(|_| (subject.into_bytes(), ids))
+    }
+    #[retrying(base_s = 0.001, per_call(source = io::read_to_string(source)?))]
+    fn upload(flaky: &Flaky, source: &mut impl io::Read) -> io::Result<String> {
+        flaky.hit().map(|_| source)
+    }
+    #[test]
+    fn case() {
+        assert_eq!(
+            run(publish(&Flaky::default(), "tea", 1..3)).unwrap(),
+            (b"tea".to_vec(), vec![1, 2, 9])
+        );
+        assert_eq!(upload(&Flaky::default(), &mut &b"abc"[..]).unwrap(), "abc");
+    }
+}
+
+mod arguments_that_only_sound_half_used {
+    use super::*;
+    trait Store {
+        fn read_balance(&mut self) -> u32;
+    }
+    impl Store for u32 {
+        fn read_balance(&mut self) -> u32 {
+            *self
+        }
+    }
+    struct Receiver(u32);
+    struct Books<S>(S);
+    impl<S: Store> Books<S> {
+        #[retrying(base_s = 0.001)]
+        fn call(
+            flaky: &Flaky,
+            store: &mut S,
+            payee: &Receiver,
+            mut bytes: &[u8],
+            page: &mut [u8],
+        ) -> io::Result<u32> {
+            io::Read::read_exact(&mut bytes, page)?;
+            flaky.hit().map(|_| store.read_balance() + payee.0 + u32::from(page[0]))
+        }
+    }
+    #[test]
+    fn case() {
+        assert_eq!(
+            Books::call(&Flaky::default(), &mut 100, &Receiver(20), &[3, 4], &mut [0]).unwrap(),
+            123
+        );
+    }
+}
+
+mod emptying_a_copy_loses_nothing {
+    use super::*;
+    #[retrying(base_s = 0.001)]
+    fn call(flaky: &Flaky, mut own: Vec<u32>, lent: &mut Vec<u32>) -> io::Result<u32> {
+        let mut lent = lent.clone();
+        let sum = own.drain(..).chain(std::mem::take(&mut lent)).take(9).sum();
+        flaky.hit().map(|_| sum)
+    }
+    #[test]
+    fn case() {
+        assert_eq!(call(&Flaky::default(), vec![1, 2], &mut vec![4]).unwrap(), 7);
+    }
+}
+
+mod a_batch_is_taken_once {
+    use super::*;
+    struct Exporter(Flaky, Vec<u32>);
+    impl Exporter {
+        #[retrying(base_s = 0.001, per_call(batch = std::mem::take(&mut self.1)))]
+        async fn flush(&mut self) -> io::Result<Vec<u32>> {
+            self.0.hit_later().await.map(|_| batch)
+        }
+    }
+    #[test]
+    fn case() {
+        let mut exporter = Exporter(Flaky::default(), vec![1, 2]);
+        assert_eq!((run(exporter.flush()).unwrap(), exporter.1.len()), (vec![1, 2], 0));
+    }
+}
+
+mod a_move_closure_can_be_made_once {
+    use super::*;
+    use retry_core::RetryEvent;
+    #[retrying(base_s = 0.001, per_call(hook = move |_: RetryEvent<'_, _, _>| { cents += 30; fees.push(cents); }), on_retry = hook)]
+    fn charge(flaky: &Flaky, mut cents: u32, fees: &mut Vec<u32>) -> io::Result<u32> {
+        flaky.hit().map(|_| cents)
+    }
+    #[test]
+    fn case() {
+        let mut fees = vec![];
+        assert_eq!(
+            (charge(&Flaky::default(), 1000, &mut fees).unwrap(), fees),
+            (1000, vec![1030, 1060])
+        );
     }
 }

@@ -182,3 +182,20 @@ mod a_body_that_never_ends_or_ends_in_a_lock_guard {
         assert_eq!(spawn(async { call(&Flaky::default().into()).await }).unwrap(), 3);
     }
 }
+
+mod branches_are_coerced {
+    use super::*;
+    type Erased = Box<dyn std::error::Error>;
+    #[retrying(base_s = 0.001, retry_on = _)]
+    fn parse(reply: Option<&str>) -> Result<u8, Erased> {
+        if let Some(reply) = reply {
+            reply.parse().map_err(Erased::from)
+        } else {
+            Err(Box::new(std::fmt::Error))
+        }
+    }
+    #[test]
+    fn case() {
+        assert_eq!((parse(Some("1")).ok(), parse(None).ok()), (Some(1), None));
+    }
+}

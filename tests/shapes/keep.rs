@@ -92,3 +92,25 @@ mod kept_value_need_not_be_sync {
         assert_eq!(spawn(call(Flaky::default(), Cell::new(0))).unwrap(), 3);
     }
 }
+
+mod kept_queue_and_receiver {
+    use super::*;
+    use std::sync::mpsc;
+    struct Worker(Flaky, Vec<u32>);
+    impl Worker {
+        #[retrying(base_s = 0.001, keep(self, inbox))]
+        fn step(&mut self, inbox: &mpsc::Receiver<u32>) -> io::Result<(Option<u32>, Option<u32>)> {
+            let jobs = (self.1.pop(), inbox.try_recv().ok());
+            self.0.hit().map(|_| jobs)
+        }
+    }
+    #[test]
+    fn case() {
+        let (sender, inbox) = mpsc::channel();
+        (1..=3).for_each(|job| sender.send(job).unwrap());
+        assert_eq!(
+            Worker(Flaky::default(), vec![1, 2, 3]).step(&inbox).unwrap(),
+            (Some(1), Some(3))
+        );
+    }
+}

@@ -40,7 +40,7 @@ mod async_mut_self {
     struct Client(Flaky, Vec<String>);
     impl Client {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
-        async fn call(&mut self, out: &mut Vec<u8>) -> io::Result<u32> {
+        async fn call(&mut self, out: &mut Vec<u32>) -> io::Result<u32> {
             let seen = format!("{self:?}");
             self.1.push(seen);
             out.push(1);

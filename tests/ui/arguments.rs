@@ -6,39 +6,15 @@ use std::io;
 struct Connection(String);
 
 #[retrying]
-fn consumed(connection: Connection) -> io::Result<()> { //~ keep
+fn consumed(connection: Connection) -> io::Result<()> { //~ per_call(name = name.into())
     drop(connection);
     Ok(())
 }
 
 #[retrying]
-async fn mutated(mut connection: Connection) -> io::Result<()> { //~ keep
+async fn mutated(mut connection: Connection) -> io::Result<()> { //~ add `keep(name)`
     connection.0.clear();
     Ok(())
-}
-
-#[retrying]
-fn reader(source: &mut impl io::Read) -> io::Result<u64> { //~ half-read
-    io::copy(source, &mut io::sink())
-}
-
-#[retrying]
-fn iterator<I>(items: &mut I) -> io::Result<usize> where I: Iterator { //~ half-read
-    Ok(items.count())
-}
-
-#[retrying]
-async fn stream(source: std::pin::Pin<&mut (dyn tokio::io::AsyncRead + Send)>) -> io::Result<()> { //~ half-read
-    Ok(drop(source))
-}
-
-struct Uploader<R>(R);
-
-impl<R: io::Read> Uploader<R> {
-    #[retrying]
-    fn upload(source: &mut R) -> io::Result<usize> { //~ half-read
-        source.read_to_end(&mut Vec::new())
-    }
 }
 
 impl Connection {
@@ -51,6 +27,11 @@ impl Connection {
 #[retrying]
 fn fill<'a>(buffer: &'a mut [u8], _: &str) -> io::Result<&'a [u8]> { //~ cannot borrow from `buffer`
     Ok(buffer)
+}
+
+#[retrying]
+async fn one_of_several(path: String, subject: impl Into<String>, cents: u64) -> io::Result<()> { //~ not `Clone`: `impl Into<String>`
+    Ok(drop((path, subject.into(), cents)))
 }
 
 fn main() {}

@@ -45,4 +45,9 @@ fn returned_call(cached: bool) -> std::pin::Pin<Box<dyn Future<Output = io::Resu
     Box::pin(async { opaque_future().await })
 }
 
+type Reported<T> = Result<T, retry_core::RetryError<io::Error>>;
+
+#[retrying]
+fn behind_an_alias() -> Reported<()> { Ok(()) } //~ behind an alias
+
 fn main() {}

@@ -1,7 +1,9 @@
 //! The mistakes that can be seen in the tokens. Types and numbers are the compiler's to check.
 
-mod arguments;
+mod borrowed_result;
 mod early_return;
+mod emptying;
+mod half_used;
 mod options;
 
 use crate::function::{Function, Output};
@@ -16,7 +18,9 @@ pub fn all(options: &Options, function: &Function) -> Result<()> {
     returns_result(function, &output)?;
     early_return::check(function.site.prelude.clone())?;
     options::check(options, function)?;
-    arguments::check(options, function, &output)
+    borrowed_result::check(function, &output)?;
+    half_used::check(options, function)?;
+    emptying::check(options, function)
 }
 
 fn returns_result(function: &Function, output: &Output) -> Result<()> {

@@ -152,7 +152,7 @@ fn names(options: &Options, function: &Function) -> Result<()> {
         ));
     }
     let per_call =
-        options.per_call.iter().rev().map(|(name, _)| name).filter(|name| count(name) > 1);
+        options.per_call.iter().rev().map(|value| &value.name).filter(|name| count(name) > 1);
     match per_call.chain(options.bind_attempt.iter().filter(|name| count(name) > 0)).next() {
         Some(name) => Err(Error::new(
             name.span(),

@@ -6,13 +6,17 @@
 //! since capturing them would make it not `Clone`.
 
 use super::parts::Parts;
+use super::questions;
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
 use crate::tokens::{SELF, has_word};
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use proc_macro2::{Group, Ident, Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
 use syn::Type;
+use syn::spanned::Spanned;
 
 pub struct Attempt {
+    /// Statements for the top of the call.
+    pub once: TokenStream,
     /// Binds the receiver to its new name, if it needs one.
     pub receiver: Option<TokenStream>,
     /// Statements before the loop.
@@ -53,13 +57,15 @@ impl Attempt {
         let has_prelude =
             function.site.wrapper != Wrapper::AsyncTrait && !function.site.prelude.is_empty();
 
-        let may_be_consumed =
-            |binding: &&&Binding| matches!(binding.kind, Kind::Owned) && !is_kept(binding);
-        let owned: Vec<_> = used.iter().filter(may_be_consumed).collect();
+        let may_be_consumed = |binding: &&Binding| {
+            matches!(binding.kind, Kind::Owned | Kind::RefMut) && !is_kept(binding)
+        };
+        let owned: Vec<_> = used.iter().copied().filter(may_be_consumed).collect();
         // A missing `Clone` is reported at the argument, if only one can be at fault.
         let blamed = if let [only] = owned[..] { &only.name } else { &function.sig.ident };
         let mut handover =
             Handover { cloned: !owned.is_empty() || has_prelude, ..Handover::default() };
+        let once = if handover.cloned { questions::not_clone(&owned) } else { TokenStream::new() };
         let mut receiver = None;
         for binding in used {
             let is_mutable = binding.mutability.is_some();
@@ -68,8 +74,12 @@ impl Attempt {
                     handover.lend(binding, *loan, pointee.as_deref())
                 }
                 _ if is_kept(binding) => handover.keep(binding),
-                Kind::RefMut => handover.copy_behind(binding),
-                _ => is_mutable && handover.refresh(binding, has_prelude),
+                Kind::RefMut => handover.take_from_behind(binding),
+                _ if is_mutable => {
+                    let in_an_option = has_word(parts.once.clone(), &binding.name.to_string());
+                    handover.refresh(binding, has_prelude || in_an_option)
+                }
+                _ => false,
             };
             if is_rebound && binding.name == "self" {
                 let (old, mutability, new) =
@@ -95,7 +105,7 @@ impl Attempt {
             start.extend(code!(let __running = __call.begin(#config);));
         }
         let (before, run) = handover.into_code(parts, output, blamed);
-        Self { receiver, before, run: code!(#start #run) }
+        Self { once, receiver, before, run: code!(#start #run) }
     }
 }
 
@@ -170,9 +180,15 @@ impl Handover {
         true
     }
 
-    fn copy_behind(&mut self, Binding { name, attributes, .. }: &Binding) -> bool {
-        self.rebind
-            .extend(code!(#(#attributes)* let #name = &mut ::core::clone::Clone::clone(&*#name);));
+    /// The argument behind a `ref mut` has no name of its own, so it is swapped for a clone.
+    fn take_from_behind(&mut self, Binding { name, attributes, .. }: &Binding) -> bool {
+        self.before.extend(code! {
+            #(#attributes)* let #name = {
+                let __clone = ::core::clone::Clone::clone(&*#name);
+                ::core::mem::replace(#name, __clone)
+            };
+        });
+        self.rebind.extend(code!(#(#attributes)* let #name = &mut { #name };));
         true
     }
 
@@ -208,17 +224,21 @@ impl Handover {
         let Self { cloned, mut before, parameters, arguments, rebind, kept, .. } = self;
         let (ty, body, is_async) =
             (&output.attempt, &parts.function.site.block, parts.function.site.is_async);
-        // Unlike an annotation, a dead `return` fixes the type of an async block and keeps coercions.
-        let block = code!({ if false { return __retry::unreachable::<#ty>(); } #rebind (#body) });
-
-        let keyword = is_async.then(|| code!(async));
-        let in_place = if is_async { code!(async #block) } else { code!(|| #block) };
-        let next = code_at!(blamed.span()=> __retry::clone_arguments_not_in_keep(&mut __body, __may_retry));
+        let (block, keyword) =
+            (typed_block(ty, is_async, &rebind, body), is_async.then(|| code!(async)));
+        let in_place = if is_async {
+            code_at!(body.span()=> async #block)
+        } else {
+            code_at!(body.span()=> || #block)
+        };
+        let next =
+            code_at!(blamed.span()=> __retry::next_body(&mut __body, __may_retry, __suspects));
         let mut run = if !cloned {
             let outcome = complete(parts, &in_place);
             code!(let __outcome = #outcome;)
         } else if kept.is_empty() {
-            before.extend(code!(let mut __body = __retry::Some(#keyword |#parameters| #block);));
+            let closure = code_at!(body.span()=> #keyword |#parameters| #block);
+            before.extend(code!(let mut __body = __retry::Some(#closure);));
             let called =
                 if is_async { code!(#next(#arguments)) } else { code!(|| #next(#arguments)) };
             let outcome = complete(parts, &called);
@@ -240,6 +260,24 @@ impl Handover {
         }
         (before, run)
     }
+}
+
+/// What follows `async` or a closure's parameters. It is spanned so that a type error in the body
+/// points to the function's return type, as it does without the attribute.
+fn typed_block(
+    ty: &TokenStream,
+    is_async: bool,
+    rebind: &TokenStream,
+    body: &Group,
+) -> TokenStream {
+    if !is_async {
+        return code_at!(body.span()=> -> #ty { #rebind (#body) });
+    }
+    // An async block takes no return type, and that of an async closure does not reach its body.
+    let end = ty.clone().into_iter().last().map_or(ty.span(), |last| last.span());
+    let (function, call) =
+        (quote_spanned!(ty.span()=> __retry::unreachable::<#ty>), quote_spanned!(end=> ()));
+    code_at!(body.span()=> { if false { return #function #call; } #rebind (#body) })
 }
 
 fn timeout_option<'a>(parts: &Parts<'a>) -> Option<&'a Ident> {

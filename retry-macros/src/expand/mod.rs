@@ -18,6 +18,7 @@ mod attempt;
 mod condition;
 mod parts;
 mod policy;
+mod questions;
 mod rename;
 mod value;
 
@@ -34,8 +35,8 @@ use syn::spanned::Spanned;
 pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let output = Output::of(function, options);
     let parts = Parts::new(options, function);
-    let Attempt { receiver, before, run } = Attempt::new(&parts, &output);
-    let Parts { krate, constants, config, cancel_start, .. } = &parts;
+    let Attempt { once, receiver, before, run } = Attempt::new(&parts, &output);
+    let Parts { krate, constants, config, cancel_start, once: values, .. } = &parts;
 
     let (verdict, decide, sleep) =
         (condition::verdict(&parts, &output), decide(&parts), sleep(&parts));
@@ -49,7 +50,9 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let mut block =
         code!(let mut __call = __retry::Call::new(#config); #cancel_start #before #finish);
 
-    let mut once = parts.once.clone();
+    let (half_used, retry_error) =
+        (questions::half_used(options, function), questions::retry_error(options, &output));
+    let mut once = code!(#retry_error #values #half_used #once);
     if function.site.wrapper == Wrapper::AsyncTrait {
         (once, block) = (rename_self(once), rename_self(block));
     } else if let Some(receiver) = receiver {
@@ -65,7 +68,7 @@ pub fn with_error(error: syn::Error, options: &Options, function: &Function) -> 
     let (first, block, output) =
         (errors.next(), &function.site.block, Output::of(function, options));
     // A name bound to an error has a type that causes no further errors.
-    let names = options.per_call.iter().map(|(name, _)| name).chain(&options.bind_attempt);
+    let names = options.per_call.iter().map(|value| &value.name).chain(&options.bind_attempt);
     let (ty, keyword) = (&output.attempt, function.site.is_async.then(|| quote!(async)));
     let body = if output.reports {
         code! {

@@ -40,7 +40,7 @@ impl<'a> Parts<'a> {
     pub fn new(options: &'a Options, function: &'a Function) -> Self {
         let krate =
             options.krate.as_ref().map_or_else(|| quote!(::retry_core), ToTokens::to_token_stream);
-        let per_call = options.per_call.iter().map(|(name, value)| code!(let #name = #value;));
+        let per_call = options.per_call.iter().map(|given| per_call(given, function));
         let mut values = Values { options, function, once: per_call.collect() };
         let budget = shared(&mut values, options.budget.as_ref())
             .map(|budget| code_at!(budget.span()=> __retry::budget(#budget)));
@@ -87,6 +87,15 @@ impl<'a> Parts<'a> {
     pub fn real(&self, request: &TokenStream) -> TokenStream {
         let krate = &self.krate;
         code!(#krate::__private::real!(#request))
+    }
+}
+
+fn per_call(Given { name, value }: &Given, function: &Function) -> TokenStream {
+    let binding = function.bindings.iter().find(|binding| binding.name == *name);
+    match binding.and_then(|binding| binding.mutability) {
+        // The `mut` is that of the parameter which this replaces, and must not warn there.
+        Some(mutability) => code!(let _ = &mut #name; let #mutability #name = #value;),
+        None => code!(let #name = #value;),
     }
 }
 
@@ -170,7 +179,7 @@ fn shared(values: &mut Values, given: Option<&Given>) -> Option<TokenStream> {
     let reference = values.borrowed(&option, value);
     match (binding_at_root(values.function, value), value) {
         (None, _) if place_root(value).is_some() => {
-            values.once.extend(code_at!(span=> __retry::not_a_const(#reference);));
+            return Some(values.once(&option, &code_at!(span=> __retry::not_a_const(#reference))));
         }
         (None, _) | (Some(_), Expr::Path(_)) => {
             values.once.extend(code_at!(span=> __retry::pointer((#reference,));));

@@ -1,7 +1,7 @@
 //! The numeric options, as constants that the core checks while the program compiles.
 
 use super::value::Values;
-use crate::expressions::{is_global, peel};
+use crate::expressions::{peel, place_root};
 use crate::function::Function;
 use crate::options::{Given, Number, Options};
 use crate::tokens::{at, flatten, name_of, starts_path};
@@ -41,7 +41,7 @@ impl Policy {
         );
         let reference = match options.policy.as_ref().map(|given| &given.value) {
             None => code!(&#numbers),
-            Some(policy) if is_global(policy) => {
+            Some(policy) if place_root(policy).is_some() && !function.is_named_in(policy) => {
                 code_at!(policy.span()=> __retry::policy(&#policy))
             }
             Some(policy) => {

@@ -42,6 +42,10 @@ impl Binding {
         Self { name, mutability: None, attributes: Vec::new(), kind: Kind::Owned, ty: None }
     }
 
+    pub fn cfgs(&self) -> impl Iterator<Item = &Attribute> {
+        self.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+    }
+
     /// The type as it was declared.
     pub fn ty(&self) -> Option<&Type> {
         self.ty.as_ref()

@@ -8,7 +8,7 @@ pub use bindings::{Binding, Kind, Loan};
 pub use output::Output;
 pub use site::{Site, Wrapper};
 
-use crate::options::Options;
+use crate::options::{Given, Options};
 use crate::tokens::{SELF, as_block, mentions, name_of};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -44,9 +44,14 @@ impl Function {
         Ok(Self { head, sig, inner_attributes, body, site, bindings, mentions: OnceCell::new() })
     }
 
+    /// A value that is made from the binding of its own name takes that binding's place and its `mut`.
     pub fn add_per_call(&mut self, options: &Options) {
-        for (name, _) in &options.per_call {
-            self.bindings.push(Binding::owned(name.clone()));
+        for Given { name, value } in &options.per_call {
+            let is_converted = mentions(value.to_token_stream()).contains(&name_of(name));
+            let old = self.bindings.iter().position(|old| is_converted && old.name == *name);
+            let mut binding = Binding::owned(name.clone());
+            binding.mutability = old.and_then(|old| self.bindings.remove(old).mutability);
+            self.bindings.push(binding);
         }
     }
 

@@ -11,7 +11,7 @@ pub use parse::parse;
 use proc_macro2::{Ident, TokenStream};
 use syn::{Expr, Path};
 
-/// An option that the user wrote. Its name is where an error about it points.
+/// An option, or an item of `per_call`. Its name is where an error about it points.
 pub struct Given<T = Expr> {
     pub name: Ident,
     pub value: T,
@@ -43,7 +43,7 @@ pub struct Options {
     pub or_else: Option<Given>,
     pub name: Option<Given>,
     pub bind_attempt: Option<Ident>,
-    pub per_call: Vec<(Ident, Expr)>,
+    pub per_call: Vec<Given>,
     pub keep: Vec<Ident>,
     pub sleep: Option<Given>,
     pub clock: Option<Given>,

@@ -136,15 +136,16 @@ fn list<T>(
 }
 
 /// `name = value` or `name: Type = value`.
-fn per_call(input: ParseStream) -> Result<(Ident, Expr)> {
+fn per_call(input: ParseStream) -> Result<Given> {
     let name = input.parse()?;
     let ty = input.parse::<Option<Token![:]>>()?.map(|_| input.parse::<Type>()).transpose()?;
     input.parse::<Token![=]>()?;
     let value: Expr = input.parse()?;
-    Ok(match ty {
-        Some(ty) => (name, parse_quote!(::core::convert::identity::<#ty>(#value))),
-        None => (name, value),
-    })
+    let value = match ty {
+        Some(ty) => parse_quote!(::core::convert::identity::<#ty>(#value)),
+        None => value,
+    };
+    Ok(Given { name, value })
 }
 
 /// A comma alone does not end an option: closures and generics hold them too.

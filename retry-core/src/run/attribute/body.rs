@@ -1,4 +1,4 @@
-//! The body, its arguments and its result.
+//! The body and the arguments that it consumes.
 
 use core::marker::PhantomData;
 
@@ -7,43 +7,88 @@ pub fn unreachable<T>() -> T {
     unreachable!()
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`#[retrying]` needs a function that returns a `Result`, not `{Self}`",
-    label = "this cannot fail, so there is nothing to retry",
-    note = "return `Result<{Self}, YourError>`; to poll until a value is ready, add `when_ok = |value| ..`",
-    note = "to retry a future, end the body in `async move {{ .. }}` or `Box::pin(async move {{ .. }})`"
-)]
-pub trait Outcome {
-    type Value;
-    type Error;
+/// Makes the code after it unreachable.
+pub fn never() -> ! {
+    unreachable!()
+}
 
-    fn view(&self) -> Result<&Self::Value, &Self::Error>;
+#[diagnostic::on_unimplemented(
+    message = "the body consumes or mutates an argument that cannot be cloned for a retry",
+    label = "not `Clone`: `{Suspects}`",
+    note = "borrow it, in the signature or in the body, or add `Clone` to its type or its bounds",
+    note = "or convert it once to a type that is `Clone`, as in `per_call(name = name.into())`",
+    note = "or, if the body only mutates it, add `keep(name)`: each attempt then finds it as the last one left it"
+)]
+pub trait Spare<Suspects>: Sized {
+    #[must_use]
+    fn spare(&self) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, E> Outcome for Result<T, E> {
-    type Value = T;
-    type Error = E;
-
+impl<Body: Clone, Suspects> Spare<Suspects> for Body {
     #[inline]
-    fn view(&self) -> Result<&T, &E> {
-        self.as_ref()
+    fn spare(&self) -> Self {
+        self.clone()
     }
 }
 
 /// Takes the body's closure for an attempt. If another may follow, a clone stays behind as the
 /// spare, which clones just the arguments that the body consumes.
 #[inline]
-pub fn clone_arguments_not_in_keep<Body>(spare: &mut Option<Body>, may_retry: bool) -> Body
-where
-    Body: Clone, // Each attempt gets a clone of what it consumes or mutates. To share one value instead, add `keep(name)`.
-{
-    let next = if may_retry { spare.clone() } else { None };
+pub fn next_body<Body: Spare<L::Types>, L: List>(
+    spare: &mut Option<Body>,
+    may_retry: bool,
+    _: Type<L>,
+) -> Body {
+    let next = spare.as_ref().filter(|_| may_retry).map(Body::spare);
     core::mem::replace(spare, next).expect("no attempt follows the last")
+}
+
+/// An owned argument. The compiler tells only that the closure is not `Clone`, so the error above
+/// gets a list of the arguments that could be the cause.
+pub struct Argument<'a, T>(pub &'a T);
+
+impl<T: Clone> Argument<'_, T> {
+    pub fn suspect<L>(&self, others: L) -> L {
+        others
+    }
+}
+
+/// Has the method for every type that the one above does not take.
+pub trait NotClone<T> {
+    fn suspect<L: List>(&self, _: L) -> Type<L::With<T>> {
+        Type::UNKNOWN
+    }
+}
+
+impl<T> NotClone<T> for Argument<'_, T> {}
+
+/// A list that prints as its only type, or as nested pairs.
+pub trait List {
+    type Types;
+    type With<T>;
+}
+
+impl List for () {
+    type Types = ();
+    type With<T> = T;
+}
+
+impl<Types> List for Type<Types> {
+    type Types = Types;
+    type With<T> = (Types, T);
 }
 
 /// A type that the expansion cannot spell, such as `impl Trait`.
 pub struct Type<T: ?Sized>(PhantomData<fn(&T)>);
+
+impl<T: ?Sized> Copy for Type<T> {}
+
+impl<T: ?Sized> Clone for Type<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
 
 impl<T: ?Sized> Type<T> {
     pub const UNKNOWN: Self = Self(PhantomData);

@@ -8,11 +8,13 @@
 
 mod body;
 mod conditions;
+mod half_used;
 mod numbers;
 mod options;
+mod result;
 mod waiting;
 
-pub use {body::*, conditions::*, numbers::*, options::*, waiting::*};
+pub use {body::*, conditions::*, half_used::*, numbers::*, options::*, result::*, waiting::*};
 
 pub use crate::__real as real;
 pub use crate::call::Call;

@@ -93,10 +93,11 @@ pub fn pointer(_: impl Pointer) {}
 
 /// Accepts the borrow of a `static`. Naming a `const` makes a temporary copy, whose borrow is too
 /// short for this.
-pub fn not_a_const<L>(_: L)
+pub fn not_a_const<L>(limit: L) -> L
 where
     L: 'static, // A `const` budget or breaker would be new on every call. Declare it `static` instead.
 {
+    limit
 }
 
 #[inline]

@@ -1,0 +1,62 @@
+//! Bodies that take something out of borrowed state.
+
+use retry_core::retrying;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Mutex, mpsc};
+use std::{io, mem};
+
+struct Exporter {
+    batch: Vec<u32>,
+    next: Option<u32>,
+    by_id: HashMap<u32, u32>,
+    shared: Mutex<Vec<u32>>,
+    inbox: mpsc::Receiver<u32>,
+}
+
+fn send<T>(_: T) -> io::Result<()> { Ok(()) }
+
+impl Exporter {
+    #[retrying]
+    fn taken(&mut self) -> io::Result<()> { send(mem::take(&mut self.batch)) } //~ per_call(batch = mem::take(
+
+    #[retrying]
+    fn replaced(&mut self) -> io::Result<()> { send(mem::replace(&mut self.next, None)) } //~ what `replace` takes
+
+    #[retrying]
+    fn swapped(&mut self) -> io::Result<()> { let mut all = vec![]; mem::swap(&mut all, &mut self.batch); send(all) } //~ what `swap` takes
+
+    #[retrying]
+    fn appended(&mut self) -> io::Result<()> { let mut all = vec![]; all.append(&mut self.batch); send(all) } //~ what `append` takes
+
+    #[retrying]
+    async fn drained(&mut self) -> io::Result<()> { send(self.batch.drain(..)) } //~ add `keep(self)`
+
+    #[retrying]
+    fn optional(&mut self) -> io::Result<()> { send(self.next.take()) } //~ what `take` takes
+
+    #[retrying]
+    fn removed(&mut self) -> io::Result<()> { let cents = self.by_id.remove(&1); send(cents) } //~ what `remove` takes
+
+    #[retrying]
+    fn received(&self) -> io::Result<()> { send(self.inbox.recv()) } //~ what `recv` takes
+
+    #[retrying]
+    fn locked(&self) -> io::Result<()> { send(self.shared.lock().unwrap().split_off(0)) } //~ what `split_off` takes
+
+    #[retrying]
+    fn through_a_guard(&self) -> io::Result<()> {
+        let mut guard = self.shared.lock().unwrap();
+        send(mem::take(&mut *guard)) //~ out of `self`
+    }
+
+    #[retrying]
+    fn through_a_pattern(&mut self) -> io::Result<()> {
+        let Self { batch, .. } = self;
+        send(batch.pop()) //~ out of `self`
+    }
+}
+
+#[retrying]
+fn parameter(jobs: &mut VecDeque<u32>) -> io::Result<()> { send(jobs.pop_front()) } //~ add `keep(jobs)`
+
+fn main() {}
