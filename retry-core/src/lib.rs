@@ -50,4 +50,5 @@ pub use run::tower;
 pub use retry_macros::Transient;
 #[cfg(feature = "macros")]
 #[doc = include_str!("docs/retrying.md")]
+#[doc = include_str!("docs/arguments.md")]
 pub use retry_macros::retrying;

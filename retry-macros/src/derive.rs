@@ -1,7 +1,7 @@
 //! `#[derive(Transient)]`.
 
 use crate::suggest::nearest;
-use crate::tokens::at;
+use crate::syntax::tokens::at;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::meta::ParseNestedMeta;

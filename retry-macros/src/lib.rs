@@ -7,16 +7,14 @@
 mod check;
 mod derive;
 mod expand;
-mod expressions;
-mod fragments;
 mod function;
 mod options;
 mod suggest;
-mod tokens;
-mod types;
+mod syntax;
 
 use function::Function;
 use proc_macro::TokenStream;
+use syntax::fragments;
 
 #[allow(missing_docs, reason = "documented where retry-core re-exports it")]
 #[proc_macro_attribute]

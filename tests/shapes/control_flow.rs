@@ -199,3 +199,15 @@ mod branches_are_coerced {
         assert_eq!((parse(Some("1")).ok(), parse(None).ok()), (Some(1), None));
     }
 }
+
+mod a_hook_that_only_panics {
+    use super::*;
+    #[retrying(on_retry = |_| panic!("no retry is expected"))]
+    fn call(flaky: &Flaky) -> io::Result<u32> {
+        flaky.hit()
+    }
+    #[test]
+    fn case() {
+        assert!(std::panic::catch_unwind(|| call(&Flaky::default())).is_err());
+    }
+}

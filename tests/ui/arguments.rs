@@ -34,4 +34,17 @@ async fn one_of_several(path: String, subject: impl Into<String>, cents: u64) ->
     Ok(drop((path, subject.into(), cents)))
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Cents(u64);
+
+macro_rules! show { ($($tokens:tt)*) => { format!($($tokens)*) } }
+
+impl Cents {
+    #[retrying]
+    fn with_fee(mut self) -> io::Result<String> {
+        self.0 += 30;
+        Ok(show!("{self:?}")) //~ a string cannot name `self`
+    }
+}
+
 fn main() {}

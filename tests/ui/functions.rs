@@ -50,4 +50,11 @@ type Reported<T> = Result<T, retry_core::RetryError<io::Error>>;
 #[retrying]
 fn behind_an_alias() -> Reported<()> { Ok(()) } //~ behind an alias
 
+mod sdk {
+    pub struct RetryError<E>(pub E);
+
+    #[retry_core::retrying] //~ E0308
+    fn foreign() -> Result<(), RetryError<std::io::Error>> { Ok(()) } //~ with its path
+}
+
 fn main() {}

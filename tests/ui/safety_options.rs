@@ -70,4 +70,9 @@ fn moved_fee(mut cents: u64) -> io::Result<u64> { cents += 1; Ok(cents) }
 #[retrying(when = retry_core::condition::transient().and(move |_| { left -= 1; left > 0 }))] //~ its own copy of `left`
 fn moved_count(mut left: u32) -> io::Result<()> { left += 1; Ok(()) }
 
+async fn refresh() {}
+
+#[retrying(on_retry = |_| refresh())] //~ `on_retry = async |retry| work().await`
+async fn unawaited_hook() -> io::Result<()> { Ok(()) }
+
 fn main() {}

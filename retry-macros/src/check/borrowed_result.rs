@@ -1,7 +1,7 @@
 //! A result that borrows from a mutable reference, which the next attempt needs again.
 
 use crate::function::{Binding, Function, Kind, Output};
-use crate::tokens::{flatten, is_ident, is_punct};
+use crate::syntax::tokens::{flatten, is_ident, is_punct};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Error, Result, Type};

@@ -1,6 +1,6 @@
 //! A `return` before the future that a function ends in. Only that last future is retried.
 
-use crate::tokens::{flatten, is_block, is_ident, is_punct};
+use crate::syntax::tokens::{flatten, is_block, is_ident, is_punct};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{Error, Result};
 

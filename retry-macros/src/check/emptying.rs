@@ -4,7 +4,7 @@
 
 use crate::function::{Binding, Function, Kind};
 use crate::options::Options;
-use crate::tokens::{SELF, flatten, is_block, is_ident, is_punct};
+use crate::syntax::tokens::{SELF, flatten, is_block, is_ident, is_punct};
 use proc_macro2::{Delimiter, Group, Ident, TokenTree};
 use syn::{Error, Result};
 

@@ -3,7 +3,7 @@
 
 use crate::function::{Function, Kind};
 use crate::options::Options;
-use crate::types::{last_segment, peel, type_arguments};
+use crate::syntax::types::{last_segment, peel, type_arguments};
 use syn::{Error, Generics, Result, Type, TypeParamBound, WherePredicate};
 
 /// Traits of `futures` and `bytes` whose use moves a position.

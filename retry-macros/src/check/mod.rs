@@ -1,15 +1,17 @@
 //! The mistakes that can be seen in the tokens. Types and numbers are the compiler's to check.
 
 mod borrowed_result;
+mod closures;
 mod early_return;
 mod emptying;
 mod half_used;
 mod options;
 
-use crate::function::{Function, Output};
+use crate::function::{Function, Kind, Output};
 use crate::options::Options;
-use crate::tokens::flatten;
-use crate::types::{last_segment, peel};
+use crate::syntax::tokens::flatten;
+use crate::syntax::types::{last_segment, peel};
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::{Error, Result, ReturnType, Type};
 
@@ -17,7 +19,9 @@ pub fn all(options: &Options, function: &Function) -> Result<()> {
     let output = Output::of(function, options);
     returns_result(function, &output)?;
     early_return::check(function.site.prelude.clone())?;
+    self_in_a_string(function)?;
     options::check(options, function)?;
+    closures::check(options, function)?;
     borrowed_result::check(function, &output)?;
     half_used::check(options, function)?;
     emptying::check(options, function)
@@ -51,4 +55,26 @@ fn returns_result(function: &Function, output: &Output) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Error::new_spanned(declared, message))
+}
+
+/// A `mut self` is renamed, but not in the strings of an unknown macro. If it is `Copy`, such a
+/// string would still compile, and show the value from before the body's changes.
+fn self_in_a_string(function: &Function) -> Result<()> {
+    let is_mutable_value = function.bindings.iter().any(|binding| {
+        binding.name == "self"
+            && binding.mutability.is_some()
+            && !matches!(binding.kind, Kind::Lent(..))
+    });
+    let names_self = |token: &TokenTree| {
+        ["{self}", "{self:"].iter().any(|field| token.to_string().contains(field))
+    };
+    match is_mutable_value
+        .then(|| flatten(function.site.block.stream()).into_iter().find(names_self))
+    {
+        Some(Some(string)) => {
+            let message = "with `mut self`, a string cannot name `self`: write `\"{}\", self`, or move plain text to a constant outside the function";
+            Err(Error::new(string.span(), message))
+        }
+        _ => Ok(()),
+    }
 }

@@ -1,9 +1,9 @@
 //! Options that contradict each other or the function.
 
-use crate::function::{Function, Kind};
+use crate::function::Function;
 use crate::options::{Given, Number, Options, seconds_advice};
 use crate::suggest::nearest;
-use crate::tokens::{flatten, is_ident, mentions, name_of};
+use crate::syntax::tokens::{flatten, is_ident, name_of};
 use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::{Error, Expr, Result};
@@ -12,8 +12,6 @@ pub fn check(options: &Options, function: &Function) -> Result<()> {
     conflicts(options)?;
     constants(options, function)?;
     names(options, function)?;
-    hooks(options, function)?;
-    move_closures(options, function)?;
     shared(options.budget.as_ref(), "Budget", "BUDGET", "10, 0.1")?;
     shared(options.breaker.as_ref(), "Breaker", "PROVIDER", "")?;
     timeouts(options, function)
@@ -54,27 +52,6 @@ fn timeouts(options: &Options, function: &Function) -> Result<()> {
     let advice =
         seconds_advice("timeout_s", literal.to_token_stream().to_string().trim_matches('"'));
     Err(Error::new_spanned(literal, format!("`timeout` takes a `Duration`, and {advice}")))
-}
-
-/// A closure in an option is made anew at each use, so it has to borrow. That differs from `move`
-/// only for a variable that can change.
-fn move_closures(options: &Options, function: &Function) -> Result<()> {
-    for Given { name: option, value } in &options.with_move {
-        let names = mentions(value.to_token_stream());
-        let changing = function.bindings.iter().filter(|binding| {
-            binding.mutability.is_some()
-                || (matches!(binding.kind, Kind::Owned) && options.keep.contains(&binding.name))
-        });
-        if let Some(name) =
-            changing.map(|binding| name_of(&binding.name)).find(|name| names.contains(name))
-        {
-            let message = format!(
-                "`{option}` cannot have its own copy of `{name}`: remove `move` to use the function's `{name}`, or make the closure once with `per_call(hook = move |..| ..)` and write `{option} = hook`"
-            );
-            return Err(Error::new_spanned(value, message));
-        }
-    }
-    Ok(())
 }
 
 fn conflicts(options: &Options) -> Result<()> {
@@ -160,44 +137,4 @@ fn names(options: &Options, function: &Function) -> Result<()> {
         )),
         None => Ok(()),
     }
-}
-
-fn hooks(options: &Options, function: &Function) -> Result<()> {
-    let closures = [
-        (&options.when, 1..=2, "|error| ..` or `|error, context| .."),
-        (&options.when_ok, 1..=2, "|value| ..` or `|value, context| .."),
-        (&options.backoff, 1..=1, "|failure| .."),
-        (
-            &options.on_retry,
-            1..=1,
-            "|retry| ..`, and use `retry.attempt()`, `retry.outcome()` and `retry.delay()",
-        ),
-        (&options.or_else, 1..=1, "|error| .."),
-        (&options.sleep, 1..=1, "|delay| .."),
-        (&options.clock, 0..=0, "|| time_since_start"),
-        (&options.rng, 0..=0, "|| 0.5"),
-    ];
-    for (given, arity, usage) in closures {
-        let Some(Given { name: option, value: Expr::Closure(closure) }) = given else { continue };
-        if !arity.contains(&closure.inputs.len()) {
-            return Err(Error::new_spanned(
-                closure,
-                format!("`{option}` passes other arguments: write `{usage}`"),
-            ));
-        }
-        let is_async = closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_));
-        let can_wait = option == "sleep" || option == "on_retry";
-        if is_async && !(can_wait && function.site.is_async) {
-            let advice = if can_wait {
-                "remove `async` here, or make the function `async`"
-            } else {
-                "remove `async`, and do async work in the body or in `on_retry`"
-            };
-            return Err(Error::new_spanned(
-                closure,
-                format!("nothing would await this `{option}`: {advice}"),
-            ));
-        }
-    }
-    Ok(())
 }

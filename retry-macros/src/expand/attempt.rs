@@ -8,7 +8,7 @@
 use super::parts::Parts;
 use super::questions;
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
-use crate::tokens::{SELF, has_word};
+use crate::syntax::tokens::{SELF, has_word};
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::Type;

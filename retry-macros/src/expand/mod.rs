@@ -3,7 +3,7 @@
 /// `quote!` for our own code, whose errors are reported at a span.
 macro_rules! code_at {
     ($span:expr=> $($tokens:tt)*) => {
-        quote::quote_spanned!(crate::tokens::at($span)=> $($tokens)*)
+        quote::quote_spanned!(crate::syntax::tokens::at($span)=> $($tokens)*)
     };
 }
 
@@ -21,6 +21,7 @@ mod policy;
 mod questions;
 mod rename;
 mod value;
+mod verdict;
 
 use crate::function::{Function, Output, Wrapper};
 use crate::options::{Given, Options};
@@ -39,7 +40,7 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let Parts { krate, constants, config, cancel_start, once: values, .. } = &parts;
 
     let (verdict, decide, sleep) =
-        (condition::verdict(&parts, &output), decide(&parts), sleep(&parts));
+        (verdict::verdict(&parts, &output), decide(&parts), sleep(&parts));
     let turn = if options.cancel.is_some() {
         code!(#run let (__delay, __wait) = { let __verdict = #verdict; #decide }; #sleep)
     } else {

@@ -3,10 +3,10 @@
 use super::condition::Condition;
 use super::policy::Policy;
 use super::value::Values;
-use crate::expressions::{peel, place_root};
 use crate::function::{Binding, Function, Kind};
 use crate::options::{Given, Options};
-use crate::tokens::name_of;
+use crate::syntax::expressions::{peel, place_root};
+use crate::syntax::tokens::name_of;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Expr;

@@ -1,10 +1,10 @@
 //! The numeric options, as constants that the core checks while the program compiles.
 
 use super::value::Values;
-use crate::expressions::{peel, place_root};
 use crate::function::Function;
 use crate::options::{Given, Number, Options};
-use crate::tokens::{at, flatten, name_of, starts_path};
+use crate::syntax::expressions::{peel, place_root};
+use crate::syntax::tokens::{at, flatten, name_of, starts_path};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::spanned::Spanned;

@@ -2,7 +2,7 @@
 
 use crate::function::{Binding, Function, Output};
 use crate::options::Options;
-use crate::tokens::has_word;
+use crate::syntax::tokens::has_word;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::spanned::Spanned;

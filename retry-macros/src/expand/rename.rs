@@ -1,9 +1,11 @@
 //! Renames `self`, which cannot be rebound for each attempt under its own name.
 //!
 //! The arguments of a few macros are read by the macro's name. The old `self` has been moved by
-//! then, so a use of it that is missed here is a compile error.
+//! then, so a use that is missed here is a compile error.
 
-use crate::tokens::{SELF, is_block, is_ident, is_punct, may_name_self, regroup, starts_path};
+use crate::syntax::tokens::{
+    SELF, is_block, is_ident, is_punct, may_name_self, regroup, starts_path,
+};
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 

@@ -1,8 +1,8 @@
 //! Where the expression of an option is evaluated.
 
-use crate::expressions::place_root;
 use crate::function::Function;
 use crate::options::{Given, Options};
+use crate::syntax::expressions::place_root;
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::Expr;
@@ -18,7 +18,7 @@ pub struct Values<'a> {
 impl Values<'_> {
     /// Evaluates `value` once, and gives its name.
     pub fn once(&mut self, option: &str, value: &TokenStream) -> TokenStream {
-        let name = Ident::new(&format!("__{option}"), crate::tokens::at(value.span()));
+        let name = Ident::new(&format!("__{option}"), crate::syntax::tokens::at(value.span()));
         self.once.extend(code!(#[allow(unused_mut)] let mut #name = #value;));
         name.into_token_stream()
     }
@@ -53,7 +53,7 @@ impl Values<'_> {
     /// An option that is called. A closure literal stands where it is used, for the same reason.
     pub fn callable(&mut self, given: Option<&Given>) -> Option<TokenStream> {
         let Given { name, value } = given?;
-        let option = &crate::tokens::name_of(name);
+        let option = &crate::syntax::tokens::name_of(name);
         Some(match value {
             Expr::Closure(_) => value.to_token_stream(),
             _ if place_root(value).is_some() && !self.is_spare_parameter(value) => {

@@ -1,8 +1,8 @@
 //! The names that the retried block can see, and what their types say about passing them again.
 
 use super::site::{Site, Wrapper};
-use crate::tokens::{SELF, name_of};
-use crate::types::{NUMBER_TYPES, last_segment, peel, type_arguments};
+use crate::syntax::tokens::{SELF, name_of};
+use crate::syntax::types::{NUMBER_TYPES, last_segment, peel, type_arguments};
 use proc_macro2::Ident;
 use syn::parse::Parser;
 use syn::{

@@ -9,7 +9,7 @@ pub use output::Output;
 pub use site::{Site, Wrapper};
 
 use crate::options::{Given, Options};
-use crate::tokens::{SELF, as_block, mentions, name_of};
+use crate::syntax::tokens::{SELF, as_block, mentions, name_of};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::cell::OnceCell;
@@ -72,7 +72,7 @@ impl Function {
     pub fn with_body(&self, statements: &TokenStream) -> TokenStream {
         let inner_attributes = &self.inner_attributes;
         let mut function = self.head.clone();
-        crate::tokens::regroup(&self.body, quote!(#(#inner_attributes)* #statements))
+        crate::syntax::tokens::regroup(&self.body, quote!(#(#inner_attributes)* #statements))
             .to_tokens(&mut function);
         function
     }

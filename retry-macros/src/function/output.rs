@@ -2,7 +2,9 @@
 
 use super::Function;
 use crate::options::Options;
-use crate::types::{erase_impl_trait, generic_arguments, last_segment, peel, type_arguments};
+use crate::syntax::types::{
+    erase_impl_trait, generic_arguments, last_segment, peel, type_arguments,
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, ReturnType, Type, TypeParamBound};

@@ -1,7 +1,7 @@
 //! Finds the block to retry: the whole body, or the user's block inside a returned future or
 //! inside what `#[async_trait]` and `#[tracing::instrument]` wrapped around it.
 
-use crate::tokens::{as_block, is_block, is_ident, is_punct, regroup};
+use crate::syntax::tokens::{as_block, is_block, is_ident, is_punct, regroup};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use syn::Signature;
 

@@ -1,7 +1,7 @@
 //! The name of each option, and what to say about a name that is not one.
 
 use crate::suggest::nearest;
-use crate::tokens::name_of;
+use crate::syntax::tokens::name_of;
 use proc_macro2::Ident;
 use syn::{Error, Result};
 

@@ -1,9 +1,9 @@
 //! The form of a numeric option. Its range is the core's to check.
 
-use crate::expressions::peel;
 use crate::suggest::nearest;
-use crate::tokens::mentions;
-use crate::types::NUMBER_TYPES;
+use crate::syntax::expressions::peel;
+use crate::syntax::tokens::mentions;
+use crate::syntax::types::NUMBER_TYPES;
 use quote::ToTokens;
 use syn::{BinOp, Error, Expr, Lit, Result};
 

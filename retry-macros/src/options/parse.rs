@@ -1,8 +1,8 @@
 //! Reads the options into their fields.
 
 use super::{Given, Number, Options, names, pattern};
-use crate::expressions::peel;
-use crate::tokens::name_of;
+use crate::syntax::expressions::peel;
+use crate::syntax::tokens::name_of;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};

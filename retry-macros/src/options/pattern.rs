@@ -1,6 +1,6 @@
 //! The value of `retry_on`.
 
-use crate::tokens::name_of;
+use crate::syntax::tokens::name_of;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;

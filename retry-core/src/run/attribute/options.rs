@@ -100,10 +100,33 @@ where
     limit
 }
 
+#[diagnostic::on_unimplemented(
+    message = "nothing would await or read the `{Self}` that `on_retry` returns",
+    note = "for async work in an async function, write `on_retry = async |retry| work().await`",
+    note = "otherwise the hook must return `()`"
+)]
+pub trait Nothing {}
+
+#[diagnostic::do_not_recommend]
+impl Nothing for () {}
+
+/// For a hook that only panics. Stable Rust can name `!` only as what a function returns.
+#[diagnostic::do_not_recommend]
+impl Nothing for <fn() -> ! as Function>::Output {}
+
+pub trait Function {
+    type Output;
+}
+
+impl<R> Function for fn() -> R {
+    type Output = R;
+}
+
+/// With a plain `()`, the compiler would advise a `;` after a future, which then never runs.
 #[inline]
-pub fn on_retry<'a, T, E>(
+pub fn on_retry<'a, T, E, R: Nothing>(
     event: RetryEvent<'a, T, E>,
-    hook: impl FnOnce(RetryEvent<'a, T, E>), // Nothing awaits what this hook returns. For async work, write `on_retry = async |retry| work().await`.
+    hook: impl FnOnce(RetryEvent<'a, T, E>) -> R,
 ) {
     hook(event);
 }

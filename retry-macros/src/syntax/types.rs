@@ -1,6 +1,6 @@
 //! Reading a type as it is spelled.
 
-use crate::tokens::regroup;
+use super::tokens::regroup;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};

@@ -3,8 +3,8 @@
 //! The compiler hands over `$e` in invisible parentheses, and ignores them when they come back. With
 //! `$e = 1 + 1`, `100 * $e` would be 101. So they are made real wherever they could matter.
 
-use crate::expressions::peel;
-use crate::tokens::{at, is_punct, may_name_self, regroup};
+use super::expressions::peel;
+use super::tokens::{at, is_punct, may_name_self, regroup};
 use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 use syn::Expr;
 

@@ -1,0 +1,6 @@
+//! Helpers for Rust's syntax, which know nothing about retries.
+
+pub mod expressions;
+pub mod fragments;
+pub mod tokens;
+pub mod types;
