@@ -30,6 +30,11 @@ fn fill<'a>(buffer: &'a mut [u8], _: &str) -> io::Result<&'a [u8]> { //~ cannot 
 }
 
 #[retrying]
+fn longer<'a>(first: &'a mut [u8], second: &'a mut [u8]) -> io::Result<&'a [u8]> { //~ cannot borrow from `first`
+    Ok(if first.len() > second.len() { first } else { second })
+}
+
+#[retrying]
 async fn one_of_several(path: String, subject: impl Into<String>, cents: u64) -> io::Result<()> { //~ not `Clone`: `impl Into<String>`
     Ok(drop((path, subject.into(), cents)))
 }

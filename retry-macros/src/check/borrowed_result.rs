@@ -23,11 +23,16 @@ pub fn check(function: &Function, output: &Output) -> Result<()> {
 
 /// Whether `result` has the lifetime of this `&mut`, and could have it from nowhere else.
 fn borrows_from(result: &Type, binding: &Binding, function: &Function) -> bool {
-    let others = function.bindings.iter().filter(|other| other.name != binding.name);
-    let mut elsewhere: Vec<_> = others.filter_map(Binding::ty).flat_map(lifetimes).collect();
-    let mut own = binding.ty().map(lifetimes).unwrap_or_default().into_iter();
-    let Some(lifetime) = own.next() else { return false };
-    elsewhere.extend(own);
+    let Some(lifetime) = binding.ty().and_then(|ty| lifetimes(ty).into_iter().next()) else {
+        return false;
+    };
+    // The first lifetime of a `&mut` is its own, and the result can have none of those.
+    let borrowable = |other: &Binding| {
+        let all = other.ty().map(lifetimes).unwrap_or_default();
+        all.into_iter()
+            .skip(usize::from(matches!(other.kind, Kind::Lent(..)) && function.uses(other)))
+    };
+    let elsewhere: Vec<_> = function.bindings.iter().flat_map(borrowable).collect();
     let in_result = lifetimes(result);
     match lifetime {
         Some(name) if in_result.contains(&Some(name.clone())) => !elsewhere.contains(&Some(name)),
