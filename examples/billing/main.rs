@@ -2,7 +2,8 @@
 
 mod provider;
 
-use retry_core::{Budget, RetryError, TimedOut, Transient, Verdict, retrying};
+use retry_core::reqwest::{HttpClient, HttpError};
+use retry_core::{Budget, RetryError, retrying};
 use std::time::Instant;
 
 struct Order {
@@ -11,23 +12,10 @@ struct Order {
     card: &'static str,
 }
 
-#[derive(Debug, thiserror::Error, Transient)]
-enum PayError {
-    #[error("no answer in time")]
-    #[transient]
-    TimedOut(#[from] TimedOut),
-    #[error("network error")]
-    #[transient(inner)]
-    Network(#[from] reqwest::Error),
-    #[error("{0}")]
-    #[transient(inner = 1)]
-    Status(reqwest::StatusCode, Verdict),
-}
-
 static PROVIDER: Budget = Budget::new(10, 0.1);
 
 struct Billing {
-    http: reqwest::Client,
+    http: HttpClient,
     url: String,
     started: Instant,
 }
@@ -39,13 +27,9 @@ impl Billing {
             self.log(order, &format!("attempt {}: {error}; waiting {:.0?}", retry.attempt(), retry.delay()));
         },
     )]
-    async fn charge(&self, order: &Order) -> Result<String, RetryError<PayError>> {
+    async fn charge(&self, order: &Order) -> Result<String, RetryError<HttpError>> {
         let request = self.http.post(&self.url).header("Idempotency-Key", order.idempotency_key);
-        let response = request.body(order.card).send().await?;
-        if !response.status().is_success() {
-            return Err(PayError::Status(response.status(), retry_core::http::verdict(&response)));
-        }
-        Ok(response.text().await?)
+        Ok(self.http.send(request.body(order.card)).await?.text().await?)
     }
 
     fn log(&self, order: &Order, event: &str) {
@@ -68,10 +52,7 @@ const ORDERS: [Order; 5] = [
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let (url, ledger) = provider::start().await?;
-    let http = reqwest::Client::builder()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .build()?;
+    let http = HttpClient::new(reqwest::Client::builder().no_proxy())?;
     let billing = Billing { http, url, started: Instant::now() };
 
     for order in &ORDERS {

@@ -4,28 +4,24 @@ use crate::server::{self, OK, Reply};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use retry_core::{RetryError, TimedOut, Transient, retrying};
+use retry_core::reqwest::{HttpClient, HttpError};
+use retry_core::{RetryError, retrying};
 use std::sync::{Arc, Mutex};
 
 const SEED: u64 = 0x00c0_ffee;
 const WORKERS: usize = 50;
 
-#[derive(Debug, thiserror::Error, Transient)]
-#[error(transparent)]
-enum PayError {
-    #[transient(inner)]
-    Http(#[from] reqwest::Error),
-    #[transient]
-    TimedOut(#[from] TimedOut),
-}
-
-#[retrying(attempts = 4, base_s = 0.001, timeout_s = 0.2, idempotent = idempotent)]
+#[retrying(attempts = 4, base_s = 0.001, timeout_s = 0.2)]
 async fn charge(
-    client: &reqwest::Client,
+    http: &HttpClient,
     url: &str,
-    idempotent: bool,
-) -> Result<u32, RetryError<PayError>> {
-    Ok(client.post(url).send().await?.error_for_status()?.json().await?)
+    sends_key: bool,
+) -> Result<u32, RetryError<HttpError>> {
+    let mut request = http.post(url);
+    if sends_key {
+        request = request.header("Idempotency-Key", url);
+    }
+    Ok(http.send(request).await?.json().await?)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,6 +49,7 @@ fn provider(order: u64, entry: &mut Entry, deduplicates: bool) -> Reply {
         HangInBody,
         Answer(503, "", ""),
         Answer(200, "", "<html>"),
+        Answer(303, "location: /receipt\r\n", ""),
         AnswerAndClose,
     ];
     if rng.random_bool(0.4) { *booked.choose(rng).unwrap() } else { OK }
@@ -67,20 +64,21 @@ struct Totals {
     double_charges: u32,
 }
 
-async fn run(orders: usize, deduplicates: bool, idempotent: bool) -> Totals {
+async fn run(orders: usize, deduplicates: bool, sends_key: bool) -> Totals {
     let ledger = Arc::new(Mutex::new(vec![Entry::default(); orders]));
     let books = Arc::clone(&ledger);
     let url = server::serve(move |path| {
         let order: usize = path[1..].parse().unwrap();
         provider(order as u64, &mut books.lock().unwrap()[order], deduplicates)
     });
-    let (url, client, mut workers) = (url.await, server::client(), tokio::task::JoinSet::new());
+    let (url, client, mut workers) =
+        (url.await, server::http_client(), tokio::task::JoinSet::new());
     for worker in 0..WORKERS {
         let (url, client) = (url.clone(), client.clone());
         workers.spawn(async move {
             let mut results = vec![];
             for order in (worker..orders).step_by(WORKERS) {
-                results.push((order, charge(&client, &format!("{url}/{order}"), idempotent).await));
+                results.push((order, charge(&client, &format!("{url}/{order}"), sends_key).await));
             }
             results
         });
@@ -122,11 +120,11 @@ async fn with_idempotency_keys_nothing_is_charged_twice() {
 }
 
 #[tokio::test]
-async fn without_keys_idempotent_false_charges_nothing_twice() {
+async fn without_keys_nothing_is_charged_twice() {
     assert_eq!(run(2000, false, false).await.double_charges, 0);
 }
 
 #[tokio::test]
-async fn with_neither_these_faults_do_charge_twice() {
+async fn a_provider_that_ignores_keys_does_charge_twice() {
     assert!(run(300, false, true).await.double_charges > 0);
 }

@@ -1,15 +1,18 @@
 use crate::server::{self, Reply};
 use retry_core::test_util::skip_waits;
 use retry_core::tonic::otlp;
-use retry_core::{Transient, Verdict, retrying};
+use retry_core::{Rejected, Transient, Verdict, retrying};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
+use tonic::client::Grpc;
 use tonic::transport::{Channel, Endpoint, Server, server::TcpIncoming};
 use tonic::{Code, Request, Response, Status};
 use tonic_prost::ProstCodec;
 use tonic_types::{ErrorDetails, StatusExt};
+
+const PATH: &str = "/test.Pay/Charge";
 
 /// A gRPC server that fails with these statuses and then succeeds. `None` hangs.
 async fn serve(script: Vec<Option<Status>>) -> String {
@@ -38,20 +41,20 @@ async fn serve(script: Vec<Option<Status>>) -> String {
     url
 }
 
-fn endpoint(url: String) -> Endpoint {
+pub fn endpoint(url: String) -> Endpoint {
     Endpoint::from_shared(url).unwrap()
 }
 
 async fn call(channel: &Channel, request: Request<()>) -> Result<(), Status> {
-    let mut client = tonic::client::Grpc::new(channel.clone());
+    let mut client = Grpc::new(channel.clone());
     client.ready().await.map_err(|error| Status::from_error(error.into()))?;
     client
-        .unary(request, "/test.Pay/Charge".parse().unwrap(), ProstCodec::default())
+        .unary(request, PATH.parse().unwrap(), ProstCodec::default())
         .await
         .map(Response::into_inner)
 }
 
-async fn failure(endpoint: Endpoint) -> Status {
+pub async fn failure(endpoint: Endpoint) -> Status {
     call(&endpoint.connect_lazy(), Request::new(())).await.unwrap_err()
 }
 
@@ -124,6 +127,7 @@ async fn transport_failures() {
 #[test]
 fn codes() {
     use Code::{Aborted, Cancelled, DataLoss, DeadlineExceeded, OutOfRange, Unavailable};
+    use Code::{FailedPrecondition, InvalidArgument, NotFound, PermissionDenied, Unauthenticated};
     let retried = |judge: fn(&Status) -> Verdict| -> Vec<_> {
         (0..=16)
             .map(Code::from_i32)
@@ -139,7 +143,50 @@ fn codes() {
         otlp(&retry_info(Code::ResourceExhausted, 1)),
         Verdict::retry().throttled().after(Duration::from_secs(1))
     );
-    assert_eq!(Status::internal("").verdict(), Verdict::stop().in_doubt());
+    assert!(!otlp(&pushback(Code::ResourceExhausted, "5")).is_retry());
+
+    let is_certain = |&code: &Code| Status::new(code, "").verdict() == Verdict::stop().no_effect();
+    assert_eq!(
+        (0..=16).map(Code::from_i32).filter(is_certain).collect::<Vec<_>>(),
+        [InvalidArgument, NotFound, PermissionDenied, FailedPrecondition, Unauthenticated]
+    );
+    assert_eq!(Status::from(Rejected).verdict(), Rejected.verdict());
+}
+
+#[tokio::test]
+async fn a_peer_that_speaks_http_1_is_not_retried() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        let (mut socket, _) = listener.accept().await?;
+        socket.read_exact(&mut [0; 100]).await?;
+        socket.write_all(b"HTTP/1.1 400 Bad Request\r\ncontent-length: 0\r\n\r\n").await?;
+        socket.read_to_end(&mut vec![]).await
+    });
+    let status = failure(endpoint(url)).await;
+    assert_eq!([status.verdict(), otlp(&status)], [Verdict::stop(); 2], "{status:?}");
+}
+
+#[tokio::test]
+async fn a_message_over_either_limit_is_not_retried() {
+    let channel = endpoint(serve(vec![]).await).connect_lazy();
+    for (own_limit, size) in [(10, 100), (usize::MAX, 5 << 20)] {
+        let mut client = Grpc::new(channel.clone()).max_encoding_message_size(own_limit);
+        client.ready().await.unwrap();
+        let (request, codec) = (Request::new(vec![0_u8; size]), ProstCodec::<_, ()>::default());
+        let status = client.unary(request, PATH.parse().unwrap(), codec).await.unwrap_err();
+        assert_eq!([status.verdict(), otlp(&status)], [Verdict::stop(); 2], "{status:?}");
+    }
+}
+
+#[tokio::test]
+async fn an_answer_that_cannot_be_decompressed_is_in_doubt() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let compressed = axum::Router::new().fallback(async || [("grpc-encoding", "snappy")]);
+    tokio::spawn(Server::builder().serve_with_incoming(compressed, TcpIncoming::from(listener)));
+    let status = failure(endpoint(url)).await;
+    assert_eq!((status.code(), status.verdict()), (Code::Unimplemented, Verdict::stop()));
 }
 
 #[test]
@@ -151,7 +198,7 @@ fn pushback_can_stop_a_retry_but_not_cause_one() {
             "{value}"
         );
     }
-    assert_eq!(pushback(Code::InvalidArgument, "5").verdict(), Verdict::stop());
+    assert_eq!(pushback(Code::InvalidArgument, "5").verdict(), Verdict::stop().no_effect());
 }
 
 #[test]

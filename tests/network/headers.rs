@@ -1,7 +1,31 @@
 use http::Response;
-use retry_core::http::{retry_after, verdict};
-use retry_core::{Policy, Reason, Retrier, Verdict};
+use retry_core::condition::{Condition, HasCode, HasStatus, standard};
+use retry_core::http::{otlp, retry_after, verdict};
+use retry_core::{Context, Policy, Reason, Retrier, Transient, Verdict};
 use std::time::Duration;
+
+/// A status and a code.
+#[derive(Transient)]
+#[permanent]
+struct SdkError(u16, &'static str);
+
+impl SdkError {
+    fn by_standard(&self) -> Verdict {
+        standard().check(self, &Context::default())
+    }
+}
+
+impl HasStatus for SdkError {
+    fn status(&self) -> Option<u16> {
+        Some(self.0)
+    }
+}
+
+impl HasCode for SdkError {
+    fn code(&self) -> Option<&str> {
+        Some(self.1)
+    }
+}
 
 fn response(status: u16, headers: &[(&str, &str)]) -> Response<()> {
     let builder = headers
@@ -45,20 +69,29 @@ fn dates() {
         "Sun, 06 Nov 1994 08:49:37 GMT",
         "Sunday, 06-Nov-94 08:49:37 GMT",
         "Sun Nov  6 08:49:37 1994",
-        " sun, 06 NOV 1994 08:49:37 gmt ",
-        "Sun, 06 Nov 1994 08:49:17 GMT, Sun, 06 Nov 1994 08:49:37 GMT",
     ] {
         assert_eq!(hint(&[sent, ("Retry-After", date)]), Some(30_000), "{date}");
         assert_eq!(hint(&[("Retry-After", date)]), Some(0), "a past date is no wait");
     }
+    let later = ("Retry-After", "Sun, 06 Nov 1994 08:50:07 GMT");
+    assert_eq!(hint(&[sent, ("Retry-After", sent.1), later, ("Retry-After", "9")]), Some(60_000));
     assert!(hint(&[("Retry-After", "Fri, 31 Dec 9999 23:59:59 GMT")]) > Some(1 << 40));
 }
 
 #[test]
 fn junk_is_no_hint() {
-    for value in
-        ["", "soon", "-5", "NaN", "inf", "5s", "1,x", "0x10", "Sun, 99 Nov 1994 08:49:37 GMT"]
-    {
+    for value in [
+        "",
+        "soon",
+        "-5",
+        "NaN",
+        "inf",
+        "5s",
+        "1,x",
+        "0x10",
+        "Sun, 99 Nov 1994 08:49:37 GMT",
+        "sun, 06 nov 1994 08:49:37 gmt",
+    ] {
         assert_eq!(hint(&[("Retry-After", value)]), None, "{value}");
     }
 }
@@ -74,16 +107,41 @@ fn an_enormous_number_gives_up() {
 }
 
 #[test]
-fn only_a_429_had_no_effect() {
+fn each_status_has_one_verdict_here_and_in_standard() {
     for status in 100..600 {
         let expected = match status {
             429 => Verdict::retry().throttled().no_effect(),
-            500 | 502 | 503 | 504 => Verdict::retry(),
-            301..=303 | 501.. => Verdict::stop().in_doubt(),
+            421 | 425 => Verdict::retry().no_effect(),
+            408 | 500 | 502 | 503 | 504 => Verdict::retry(),
+            400..=407 | 410..=499 => Verdict::stop().no_effect(),
             _ => Verdict::stop(),
         };
         assert_eq!(verdict(&response(status, &[])), expected, "{status}");
+        assert_eq!(SdkError(status, "Other").by_standard(), expected, "{status}");
     }
+}
+
+#[test]
+fn standard_knows_the_codes_of_aws() {
+    let throttled = Verdict::retry().throttled();
+    for (code, expected) in [
+        ("ProvisionedThroughputExceededException", throttled.no_effect()),
+        ("EC2ThrottledException", throttled.no_effect()),
+        ("TransactionInProgressException", throttled),
+        ("RequestTimeoutException", Verdict::retry()),
+    ] {
+        assert_eq!(SdkError(400, code).by_standard(), expected, "{code}");
+    }
+    assert_eq!(SdkError(503, "SlowDown").by_standard(), throttled);
+}
+
+#[test]
+fn otlp_retries_four_statuses_and_takes_no_other_advice() {
+    let headers = [("x-should-retry", "true"), ("retry-after", "2")];
+    let hint = |status| otlp(&response(status, &headers)).hint();
+    let retried = (100..600).filter(|&status| otlp(&response(status, &headers)).is_retry());
+    let expected = [429, 502, 503, 504].map(|status| (status, Some(Duration::from_secs(2))));
+    assert_eq!(retried.map(|status| (status, hint(status))).collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -3,6 +3,9 @@
 mod faults;
 mod grpc;
 mod headers;
+mod http2;
+mod http_client;
+mod io_errors;
 mod reqwest_errors;
 mod server;
 mod tower_layer;

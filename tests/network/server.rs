@@ -1,5 +1,6 @@
 //! An HTTP server on bare sockets, because a server library will not misbehave like this.
 
+use retry_core::reqwest::HttpClient;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -16,11 +17,13 @@ pub enum Reply {
     Close,
     CutBody,
     HangInBody,
+    /// Sends these bytes and closes.
+    Raw(&'static str),
 }
 
 pub const OK: Reply = Reply::Answer(200, "", "7");
 
-/// Serves requests without bodies. `decide` gets the path. Gives the base URL.
+/// Answers each request as `decide` says, which gets the path. Gives the base URL.
 pub async fn serve(decide: impl Fn(&str) -> Reply + Send + Sync + 'static) -> String {
     let (listener, decide) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::new(decide));
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -51,6 +54,10 @@ pub fn client() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().build().unwrap()
 }
 
+pub fn http_client() -> HttpClient {
+    HttpClient::new(reqwest::Client::builder().no_proxy()).unwrap()
+}
+
 async fn connection(
     socket: TcpStream,
     decide: &(dyn Fn(&str) -> Reply + Sync),
@@ -63,6 +70,8 @@ async fn connection(
                 return Ok(());
             }
         }
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+        socket.read_exact(&mut vec![0; length.map_or(0, |it| it.parse().unwrap())]).await?;
         let reply = decide(head.split(' ').nth(1).unwrap());
         let response = match reply {
             Reply::Answer(status, headers, body) => {
@@ -75,6 +84,7 @@ async fn connection(
             Reply::CutBody | Reply::HangInBody => {
                 "HTTP/1.1 200 X\r\ncontent-length: 9\r\n\r\n7".into()
             }
+            Reply::Raw(bytes) => bytes.into(),
             Reply::Hang | Reply::Reset | Reply::Close => String::new(),
         };
         socket.write_all(response.as_bytes()).await?;
@@ -82,7 +92,7 @@ async fn connection(
             Reply::Answer(..) => {}
             Reply::Hang | Reply::HangInBody => return socket.read_u8().await.map(drop),
             Reply::Reset => return socket.get_ref().set_zero_linger(),
-            Reply::AnswerAndClose | Reply::Close | Reply::CutBody => return Ok(()),
+            Reply::AnswerAndClose | Reply::Close | Reply::CutBody | Reply::Raw(_) => return Ok(()),
         }
     }
 }

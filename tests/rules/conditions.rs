@@ -69,7 +69,7 @@ fn the_standard_condition() {
     }
     assert_eq!(
         standard().check(&Api(400, "SlowDown"), &Context::default()),
-        Verdict::retry().throttled()
+        Verdict::retry().throttled().no_effect()
     );
 }
 

@@ -3,6 +3,10 @@
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "reqwest")]
-mod reqwest;
+pub mod reqwest;
+#[cfg(feature = "sqlx")]
+pub mod sqlx;
 #[cfg(feature = "tonic")]
 pub mod tonic;
+#[cfg(any(feature = "reqwest", feature = "tonic"))]
+mod transport;

@@ -12,30 +12,44 @@
 //! assert!(export(&mut vec![Err(Status::aborted("conflict")), Ok(())]).is_ok());
 //! ```
 
+use super::transport::{self, find};
 use crate::classify::give_up::already_retried;
 use crate::classify::verdict::Decision;
 use crate::condition::chain;
-use crate::{TimedOut, Transient, Verdict};
+use crate::{Rejected, TimedOut, Transient, Verdict};
 use core::error::Error;
 use core::time::Duration;
 use prost::Message;
 use std::string::ToString;
+use std::sync::Arc;
+use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
 use tonic_types::{RetryInfo, pb};
 
-/// Retries `Unavailable`, `DeadlineExceeded`, tonic's own timeout and a broken connection; a
-/// failure to connect had no effect. `ResourceExhausted` is retried, as throttled, only with a hint.
+/// | failure | retried | effect |
+/// | --- | --- | --- |
+/// | no connection, or a stream that HTTP/2 refused | yes | none |
+/// | a rejected certificate, https without TLS | no | none |
+/// | `Unavailable`, `DeadlineExceeded`, tonic's own timeout, a broken connection | yes | in doubt |
+/// | `ResourceExhausted` with a hint | yes, as throttled | in doubt |
+/// | `InvalidArgument`, `NotFound`, `FailedPrecondition`, `PermissionDenied`, `Unauthenticated` | no | none |
+/// | a peer that does not speak HTTP/2, a message over a size limit, any other code | no | in doubt |
 ///
 /// The hint is the longer of `grpc-retry-pushback-ms` and `RetryInfo`. A negative or unreadable
-/// pushback means stop. A stop is in doubt if its code can arise after the server has acted:
-/// `Internal`, `Unknown`, `Cancelled`, `DataLoss`, and for an answer over the size limit,
-/// `OutOfRange` and `ResourceExhausted`.
+/// pushback means stop.
+///
+/// `AlreadyExists` and `Aborted` are in doubt because they can speak of an earlier copy of the same
+/// request. `Unimplemented` is, because tonic also raises it for an answer that it cannot decompress.
 impl Transient for Status {
     fn verdict(&self) -> Verdict {
-        // A server built on tonic reports a missed `grpc-timeout` in just this way.
-        let timed_out = self.code() == Code::Cancelled
-            && self.message() == tonic::TimeoutExpired(()).to_string();
-        judge(self, timed_out || matches!(self.code(), Code::Unavailable | Code::DeadlineExceeded))
+        let retryable = match self.code() {
+            Code::Unavailable | Code::DeadlineExceeded => true,
+            // A server built on tonic reports a missed `grpc-timeout` in just this way.
+            Code::Cancelled => self.message() == tonic::TimeoutExpired(()).to_string(),
+            Code::ResourceExhausted => pushback(self).is_some() || retry_info(self).is_some(),
+            _ => false,
+        };
+        judge(self, retryable)
     }
 }
 
@@ -46,52 +60,75 @@ impl From<TimedOut> for Status {
     }
 }
 
+/// A call that a breaker refused is `Unavailable`, and had no effect.
+impl From<Rejected> for Status {
+    fn from(rejected: Rejected) -> Self {
+        let mut status = Self::unavailable(rejected.to_string());
+        status.set_source(Arc::new(rejected));
+        status
+    }
+}
+
 /// The condition of OTLP exporters, for `when`.
 ///
-/// It retries `Cancelled`, `DeadlineExceeded`, `Aborted`, `OutOfRange`, `Unavailable`, `DataLoss`
-/// and a broken connection, and `ResourceExhausted` only with a hint.
+/// As OpenTelemetry's specification asks, it retries `Cancelled`, `DeadlineExceeded`, `Aborted`,
+/// `OutOfRange`, `Unavailable` and `DataLoss`, and `ResourceExhausted` only with `RetryInfo`. It
+/// judges a failed connection as a `Status` does, and does not retry a message over tonic's size
+/// limit.
 pub fn otlp(status: &Status) -> Verdict {
-    use Code::{Aborted, Cancelled, DataLoss, DeadlineExceeded, OutOfRange, Unavailable};
-    let codes = [Cancelled, DeadlineExceeded, Aborted, OutOfRange, Unavailable, DataLoss];
-    judge(status, codes.contains(&status.code()))
+    use Code::{Aborted, Cancelled, DataLoss, DeadlineExceeded, Unavailable};
+    let retryable = match status.code() {
+        Cancelled | DeadlineExceeded | Aborted | Unavailable | DataLoss => true,
+        Code::OutOfRange => !status.message().contains("message length too large"),
+        Code::ResourceExhausted => retry_info(status).is_some(),
+        _ => false,
+    };
+    judge(status, retryable)
 }
 
 fn judge(status: &Status, retryable: bool) -> Verdict {
-    use Code::{Cancelled, DataLoss, Internal, OutOfRange, ResourceExhausted, Unknown};
-    if let Some(verdict) = chain(status).find_map(already_retried) {
+    use Code::{FailedPrecondition, InvalidArgument, NotFound, PermissionDenied, Unauthenticated};
+    if let Some(verdict) = by_cause(status) {
         return verdict;
     }
-    let pushback = status
-        .metadata()
-        .get("grpc-retry-pushback-ms")
-        .map(|value| milliseconds(value.to_str().ok()?));
-    let retry_info = retry_info(status);
-
     let verdict = match status.code() {
-        _ if retryable && has_cause::<tonic::ConnectError>(status) => Verdict::retry().no_effect(),
+        Code::ResourceExhausted if retryable => Verdict::retry().throttled(),
         _ if retryable => Verdict::retry(),
-        // Where other gRPC libraries say `Unavailable` for a broken connection, tonic says these.
-        Unknown | Cancelled | Internal if has_cause::<hyper::Error>(status) => Verdict::retry(),
-        ResourceExhausted if pushback.is_some() || retry_info.is_some() => {
-            Verdict::retry().throttled()
-        }
-        Internal | Unknown | Cancelled | DataLoss | OutOfRange | ResourceExhausted => {
-            return Verdict::stop().in_doubt();
+        InvalidArgument | NotFound | FailedPrecondition | PermissionDenied | Unauthenticated => {
+            return Verdict::stop().no_effect();
         }
         _ => return Verdict::stop(),
     };
-    match pushback {
+    match pushback(status).map(milliseconds) {
         Some(None) => verdict.pin_doubt().decide(Decision::Stop),
-        _ => verdict.after(pushback.flatten().max(retry_info)),
+        wait => verdict.after(wait.flatten().max(retry_info(status))),
     }
 }
 
-fn has_cause<C: Error + 'static>(status: &Status) -> bool {
-    chain(status).any(<dyn Error>::is::<C>)
+/// The verdict on a status that was made on this side. Its code says little: tonic reports a broken
+/// connection as `Unknown`, `Cancelled` or `Internal`.
+fn by_cause(status: &Status) -> Option<Verdict> {
+    let source = status.source()?;
+    if let Some(verdict) = chain(source).find_map(already_retried) {
+        Some(verdict)
+    } else if let Some(rejected) = source.downcast_ref::<Rejected>() {
+        Some(rejected.verdict())
+    } else if find::<tonic::ConnectError>(source).is_some() {
+        Some(transport::not_connected(status))
+    } else if source.is::<hyper::Error>() {
+        // The channel wraps its own errors, so a bare one comes from an answer that has begun.
+        Some(transport::unanswered(source).unsure())
+    } else {
+        find::<hyper::Error>(source).map(|error| transport::unanswered(error))
+    }
 }
 
-fn milliseconds(text: &str) -> Option<Duration> {
-    text.trim().parse().ok().map(Duration::from_millis)
+fn pushback(status: &Status) -> Option<&[u8]> {
+    status.metadata().get("grpc-retry-pushback-ms").map(MetadataValue::as_encoded_bytes)
+}
+
+fn milliseconds(value: &[u8]) -> Option<Duration> {
+    core::str::from_utf8(value).ok()?.trim().parse().ok().map(Duration::from_millis)
 }
 
 /// Not through tonic-types' own conversion, which overflows on the most negative delay.

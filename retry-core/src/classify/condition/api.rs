@@ -1,24 +1,39 @@
 //! Conditions on the HTTP status and the error code of an API's error.
 
 use super::{Condition, transient};
+use crate::classify::verdict::Decision;
 use crate::{Transient, Verdict};
 use core::borrow::Borrow;
 use core::time::Duration;
 
-const RETRYABLE_STATUSES: [u16; 5] = [429, 500, 502, 503, 504];
-
-const THROTTLING_CODES: [&str; 7] = [
+/// The codes that AWS's own SDK takes as throttling.
+const THROTTLING_CODES: [&str; 14] = [
+    "BandwidthLimitExceeded",
+    "EC2ThrottledException",
+    "LimitExceededException",
+    "PriorRequestNotComplete",
+    "ProvisionedThroughputExceededException",
+    "RequestLimitExceeded",
+    "RequestThrottled",
+    "RequestThrottledException",
+    "SlowDown",
+    "ThrottledException",
     "Throttling",
     "ThrottlingException",
-    "ThrottledException",
-    "RequestThrottled",
-    "RequestLimitExceeded",
     "TooManyRequestsException",
-    "SlowDown",
+    STILL_RUNNING_CODE,
 ];
 
-const TRANSIENT_CODES: [&str; 4] =
-    ["ServiceUnavailable", "InternalError", "UnknownError", "RequestTimeout"];
+/// An earlier request with the same token is running, and may yet take effect.
+const STILL_RUNNING_CODE: &str = "TransactionInProgressException";
+
+const TRANSIENT_CODES: [&str; 5] = [
+    "InternalError",
+    "RequestTimeout",
+    "RequestTimeoutException",
+    "ServiceUnavailable",
+    "UnknownError",
+];
 
 /// An error that may carry an HTTP status.
 pub trait HasStatus {
@@ -28,6 +43,12 @@ pub trait HasStatus {
     /// The wait that the response asked for. [`status`] passes it on as the hint.
     fn retry_after(&self) -> Option<Duration> {
         None
+    }
+
+    /// Whether the client may have followed a redirect to get this status. If so, even a 4xx is in
+    /// doubt, because the first request may have taken effect.
+    fn may_follow_redirect(&self) -> bool {
+        false
     }
 }
 
@@ -39,13 +60,13 @@ pub trait HasCode {
 
 /// Retries these HTTP statuses: a list such as `[429, 503]`, or a range such as `500..=599`.
 ///
-/// A 429 is throttled and had no effect.
+/// A 429 is throttled. A listed 4xx had no effect, except 408 and 409.
 pub const fn status<E: HasStatus>(
     statuses: impl IntoIterator<Item: Borrow<u16>> + Clone,
 ) -> impl Condition<E> {
     move |error: &E| match error.status() {
         Some(status) if statuses.clone().into_iter().any(|listed| *listed.borrow() == status) => {
-            retry_status(status).after(error.retry_after())
+            judge(error, status).decide(Decision::Retry)
         }
         _ => Verdict::stop(),
     }
@@ -53,7 +74,7 @@ pub const fn status<E: HasStatus>(
 
 /// Retries these API error codes, compared exactly.
 ///
-/// The throttling codes that [`standard`] lists are marked throttled.
+/// The throttling codes that [`standard`] knows are marked throttled.
 ///
 /// ```
 /// use retry_core::condition::{Condition, HasCode, code};
@@ -73,11 +94,15 @@ pub const fn status<E: HasStatus>(
 pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Condition<E> {
     move |error: &E| match error.code() {
         Some(code) if codes.as_ref().iter().any(|listed| listed.as_ref() == code) => {
+            let mut verdict = Verdict::retry();
             if THROTTLING_CODES.contains(&code) {
-                Verdict::retry().throttled()
-            } else {
-                Verdict::retry()
+                verdict = verdict.throttled();
             }
+            // These can come with a 400, which would otherwise make them certain.
+            if code == STILL_RUNNING_CODE || TRANSIENT_CODES.contains(&code) {
+                verdict = verdict.in_doubt();
+            }
+            verdict
         }
         _ => Verdict::stop(),
     }
@@ -86,10 +111,14 @@ pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Con
 /// What a cloud SDK retries by default. Any of:
 ///
 /// - the error's own [`Transient`] verdict, for network errors;
-/// - status 429, 500, 502, 503 or 504;
-/// - code `ServiceUnavailable`, `InternalError`, `UnknownError` or `RequestTimeout`;
-/// - as throttled, code `Throttling`, `ThrottlingException`, `ThrottledException`,
-///   `RequestThrottled`, `RequestLimitExceeded`, `TooManyRequestsException` or `SlowDown`.
+/// - status 408, 421, 425, 429, 500, 502, 503 or 504;
+/// - code `InternalError`, `RequestTimeout`, `RequestTimeoutException`, `ServiceUnavailable` or
+///   `UnknownError`;
+/// - as throttled, the 14 codes that AWS's SDK takes as throttling, such as `Throttling`,
+///   `SlowDown` and `ProvisionedThroughputExceededException`.
+///
+/// A 4xx had no effect, except 408 and 409, and unless its code reports a timeout, a fault of the
+/// server or a transaction that is still running.
 ///
 /// ```
 /// use retry_core::condition::{Condition, HasCode, HasStatus, standard};
@@ -119,23 +148,24 @@ pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Con
 /// ```
 #[must_use]
 pub fn standard<E: Transient + HasStatus + HasCode>() -> impl Condition<E> {
-    let hint = |error: &E| Verdict::stop().after(error.retry_after());
-    let codes = code(&THROTTLING_CODES).or(code(&TRANSIENT_CODES));
-    transient().or(status(&RETRYABLE_STATUSES)).or(codes).or(hint)
+    let by_status = |error: &E| error.status().map_or(Verdict::stop(), |it| judge(error, it));
+    transient().or(by_status).or(code(&THROTTLING_CODES)).or(code(&TRANSIENT_CODES))
 }
 
-/// The default verdict on a status.
-#[cfg(feature = "http")]
+fn judge(error: &impl HasStatus, status: u16) -> Verdict {
+    let verdict = status_verdict(status).after(error.retry_after());
+    if error.may_follow_redirect() { verdict.unsure() } else { verdict }
+}
+
+/// The verdict on a status that answers the only request that was sent.
 pub(crate) fn status_verdict(status: u16) -> Verdict {
     match status {
-        _ if RETRYABLE_STATUSES.contains(&status) => retry_status(status),
-        // A redirect may point to the result of what was done.
-        301..=303 | 500.. => Verdict::stop().in_doubt(),
+        429 => Verdict::retry().throttled().no_effect(),
+        421 | 425 => Verdict::retry().no_effect(),
+        // A proxy can send these after it has passed the request on.
+        408 | 500 | 502..=504 => Verdict::retry(),
+        // A 409 can mean that the same request is still running.
+        400..=499 if status != 409 => Verdict::stop().no_effect(),
         _ => Verdict::stop(),
     }
-}
-
-/// Only a 429 says that nothing was done: a proxy sends 502, 503 or 504 after passing a request on.
-fn retry_status(status: u16) -> Verdict {
-    if status == 429 { Verdict::retry().throttled().no_effect() } else { Verdict::retry() }
 }

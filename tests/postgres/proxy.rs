@@ -1,0 +1,71 @@
+//! A proxy in front of PostgreSQL that breaks a connection at a chosen statement.
+
+use sqlx::PgPool;
+use sqlx::postgres::PgConnectOptions;
+use std::io;
+use std::sync::{Arc, Mutex};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// Hangs up before the server gets the request.
+    DropRequest,
+    /// Hangs up once the server has answered.
+    DropAnswer,
+    /// Passes the request on, and never answers.
+    Hang,
+}
+
+/// A pool whose connections go through the proxy. `decide` gets each piece that the client sends.
+pub async fn pool(
+    server: &PgConnectOptions,
+    decide: impl FnMut(&str) -> Option<Fault> + Send + 'static,
+) -> PgPool {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let options = server.clone().port(listener.local_addr().unwrap().port());
+    let (port, decide) = (server.get_port(), Arc::new(Mutex::new(decide)));
+    tokio::spawn(async move {
+        while let Ok((client, _)) = listener.accept().await {
+            let decide = Arc::clone(&decide);
+            tokio::spawn(relay(client, port, move |request| decide.lock().unwrap()(request)));
+        }
+    });
+    PgPool::connect_lazy_with(options)
+}
+
+/// Has the fault strike the first request that holds this text.
+pub fn once(text: &'static str, fault: Fault) -> impl FnMut(&str) -> Option<Fault> {
+    let mut fault = Some(fault);
+    move |request| fault.take_if(|_| request.contains(text))
+}
+
+async fn relay(
+    mut client: TcpStream,
+    port: u16,
+    decide: impl Fn(&str) -> Option<Fault>,
+) -> io::Result<()> {
+    let mut server = TcpStream::connect(("127.0.0.1", port)).await?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    loop {
+        // There is room for all that the client sends before it waits for an answer.
+        let (mut request, mut answer) = (Vec::with_capacity(4096), Vec::with_capacity(4096));
+        let read = tokio::select! {
+            read = client.read_buf(&mut request) => read?,
+            read = server.read_buf(&mut answer) => read?,
+        };
+        let fault =
+            if request.is_empty() { None } else { decide(&String::from_utf8_lossy(&request)) };
+        if read == 0 || matches!(fault, Some(Fault::DropRequest)) {
+            return Ok(());
+        }
+        client.write_all(&answer).await?;
+        server.write_all(&request).await?;
+        match fault {
+            Some(Fault::Hang) => return client.read_to_end(&mut request).await.map(drop),
+            Some(_) => return server.read_u8().await.map(drop),
+            None => {}
+        }
+    }
+}
