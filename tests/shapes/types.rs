@@ -235,7 +235,7 @@ mod options_keep_the_future_send {
 mod arithmetic_that_loses_nothing {
     use super::*;
     use std::time::Duration;
-    const DELAY_MS: u32 = 250;
+    const DELAY_MS: u16 = 250;
     const TRIES: u32 = 7;
     enum Tier {
         Gold = 3,
