@@ -11,6 +11,15 @@ mod payments {}
 #[doc = include_str!("../../docs/recipes.md")]
 mod recipes {}
 
+#[doc = include_str!("../../docs/http.md")]
+mod http {}
+
+#[doc = include_str!("../../docs/grpc.md")]
+mod grpc {}
+
+#[doc = include_str!("../../docs/sql.md")]
+mod sql {}
+
 #[doc = include_str!("../../docs/policy-files.md")]
 mod policy_files {}
 

@@ -154,7 +154,7 @@ pub fn standard<E: Transient + HasStatus + HasCode>() -> impl Condition<E> {
 
 fn judge(error: &impl HasStatus, status: u16) -> Verdict {
     let verdict = status_verdict(status).after(error.retry_after());
-    if error.may_follow_redirect() { verdict.unsure() } else { verdict }
+    if error.may_follow_redirect() { verdict.in_doubt() } else { verdict }
 }
 
 /// The verdict on a status that answers the only request that was sent.
