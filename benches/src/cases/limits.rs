@@ -1,6 +1,6 @@
 //! A success through state that threads share: a healthy breaker, or a budget.
 
-use super::{Case, Group, success};
+use super::{Case, Group};
 use crate::operation::*;
 use failsafe::CircuitBreaker;
 use recloser::Recloser;
@@ -11,15 +11,9 @@ static BREAKER: Breaker = Breaker::new();
 static BUDGET: Budget = Budget::new(10, 0.1);
 
 /// The peers here do not retry, so our row pays for more than theirs do.
-pub fn breakers() -> Group {
-    let cases = [
-        bare(),
-        Case::new("**attribute** with no breaker", success::attribute),
-        breaker().goal(0.25, &["recloser"]),
-        recloser()(),
-        failsafe()(),
-    ];
-    Group::new("healthy breaker", cases)
+pub fn group() -> Group {
+    let cases = [bare(), breaker().goal(0.25, &["recloser"]), budget(), recloser()(), failsafe()()];
+    Group::new("breakers and budgets", cases)
 }
 
 pub fn bare() -> Case {

@@ -27,7 +27,7 @@ pub fn with_groups(filter: &str, measure: impl FnOnce(Vec<Group>) -> Result<()>)
         deadline::sync(),
         deadline::asynchronous(),
         layers::group(),
-        limits::breakers(),
+        limits::group(),
         nested::sync(),
         nested::asynchronous(),
         options::group(),

@@ -37,14 +37,14 @@ pub fn report(filter: &str) -> anyhow::Result<()> {
 
 pub fn report_threads() {
     table::header("shared by threads", &["nanoseconds on one", "on two", "two ÷ one"]);
-    // The bare call shares nothing, so its ratio is what the machine itself does to two threads.
-    let machine = threads_row(limits::bare);
+    // The bare call shares nothing, so a ratio above 1 there means that the machine is busy.
+    threads_row(limits::bare);
     let breaker = threads_row(limits::breaker);
     threads_row(limits::budget);
     threads_row(limits::recloser());
     threads_row(limits::failsafe());
-    let goal = table::against_goal(breaker / machine, "the bare call's ratio", 1.0);
-    println!("\nThe breaker's ratio is {goal}.");
+    let goal = table::against_goal(breaker, "its time on one", 1.0);
+    println!("\nOn two threads the breaker takes {goal}.");
 }
 
 /// Prints the time per call on one thread and on two, and gives their ratio.
