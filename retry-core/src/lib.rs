@@ -2,6 +2,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(unnameable_types)]
+#![allow(clippy::inline_always, reason = "on the path of a success, so that constant options fold")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "std")]

@@ -1,4 +1,4 @@
-use crate::server::{OK, Reply, client, refusing, script};
+use crate::server::{OK, Reply, client, script};
 use retry_core::test_util::skip_waits;
 use retry_core::tower::RetryPolicy;
 use retry_core::{Budget, Jitter, Policy, Retrier};
@@ -51,15 +51,23 @@ async fn only_idempotent_methods_are_replayed_after_a_possible_effect() {
 #[tokio::test]
 async fn a_post_that_had_no_effect_is_sent_again() {
     let waits = skip_waits();
-    assert_eq!(
-        requests(http_policy(), "POST", "/", &[Reply::Answer(429, "retry-after: 10\r\n", ""), OK])
-            .await,
-        2
-    );
-    let (url, _port) = refusing();
-    let service = ServiceBuilder::new().layer(http_policy().into_layer()).service(client());
-    service.oneshot(client().post(url).build().unwrap()).await.unwrap_err();
-    assert_eq!(waits.delays(), [11_000, 100, 200].map(Duration::from_millis));
+    let retrier = Retrier::new(Policy::DEFAULT).when_ok(retry_core::http::verdict).shared();
+    let busy =
+        || http::Response::builder().status(429).header("retry-after", "10").body(()).unwrap();
+    let mut answers =
+        vec![Ok(busy()), Ok(busy()), Err(io::Error::from(io::ErrorKind::ConnectionRefused))];
+    let answers = std::sync::Mutex::new(&mut answers);
+    let service = ServiceBuilder::new()
+        .layer(RetryPolicy::http(retrier).into_layer())
+        .service_fn(|_| future::ready(answers.lock().unwrap().pop().unwrap()));
+    service.oneshot(http::Request::post("/").body(()).unwrap()).await.unwrap();
+    assert_eq!(waits.delays(), [100, 11_000].map(Duration::from_millis));
+}
+
+#[tokio::test]
+async fn a_plain_reqwest_client_may_have_followed_a_redirect_so_its_post_is_sent_once() {
+    let _waits = skip_waits();
+    assert_eq!(requests(http_policy(), "POST", "/", &[Reply::Answer(429, "", ""), OK]).await, 1);
 }
 
 #[tokio::test]

@@ -149,7 +149,7 @@ mod the_context_counts_what_was_slept {
     #[test]
     fn case() {
         let mut slept = vec![];
-        call(&Cell::default(), &mut slept).unwrap_err();
+        assert!(call(&Cell::default(), &mut slept).is_err());
         assert_eq!(slept[..2], [secs(0.0), secs(10.5)]);
     }
 }

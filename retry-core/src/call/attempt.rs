@@ -2,7 +2,8 @@
 
 use super::Call;
 use super::futures::Race;
-use super::nesting::Scope;
+use super::nesting::{Marks, Scope};
+use core::mem::ManuallyDrop;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 use core::time::Duration;
@@ -13,7 +14,7 @@ use core::time::Duration;
 pub struct Attempt {
     pub(super) number: u32,
     pub(super) remaining: Option<Duration>,
-    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    #[cfg(feature = "std")]
     pub(super) id: usize,
 }
 
@@ -57,43 +58,48 @@ impl Attempt {
 }
 
 /// An attempt that has begun. The calls that run in it are inside its call.
-pub struct Running<'a> {
+pub struct Running<'a, S> {
     pub(crate) call: &'a mut Call,
-    pub(crate) scope: Scope,
+    pub(crate) scope: S,
 }
 
-impl<'a> Running<'a> {
+impl<'a, S: Scope> Running<'a, S> {
     /// Runs a sync body.
-    #[inline]
+    #[inline(always)]
     pub fn run<R>(mut self, body: impl FnOnce() -> R) -> R {
         self.inside(body)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inside<R>(&mut self, body: impl FnOnce() -> R) -> R {
-        let _inside = self.scope.enter(&mut self.call.frame, &mut self.call.deadline);
-        body()
+        self.scope.show(self.call);
+        let inside =
+            Inside { outer: self.call.frame.enter(), call: self.call, scope: &mut self.scope };
+        let result = body();
+        // This is what a drop does, but certain to be inlined. Only a panic needs the destructor.
+        ManuallyDrop::new(inside).leave();
+        result
     }
 
     /// Runs an async body.
     #[inline]
-    pub fn run_async<F: Future>(self, body: F) -> InScope<'a, F> {
+    pub fn run_async<F: Future>(self, body: F) -> InScope<'a, S, F> {
         InScope { running: self, body: Some(body) }
     }
 
     /// Runs an async body, which gives `None` if the `timer` for its `timeout` ends first.
-    #[inline]
+    #[inline(always)]
     pub fn run_timed<F: Future, T: Future>(
         self,
         timeout: Option<Duration>,
         timer: impl FnOnce(Duration) -> T,
         body: F,
-    ) -> Race<InScope<'a, F>, T> {
+    ) -> Race<InScope<'a, S, F>, T> {
         Race::new(timeout.map(timer), self.run_async(body))
     }
 
     /// Polls an async body, and drops it once it has ended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll<F: Future>(
         &mut self,
         mut body: Pin<&mut Option<F>>,
@@ -124,15 +130,42 @@ impl<'a> Running<'a> {
     }
 }
 
+/// While this lives, new calls on this thread are inside the attempt of `call`.
+struct Inside<'a, S: Scope> {
+    call: &'a mut Call,
+    scope: &'a mut S,
+    outer: Marks,
+}
+
+impl<S: Scope> Inside<'_, S> {
+    #[inline(always)]
+    fn leave(&mut self) {
+        self.call.frame.leave(self.outer);
+        self.scope.hide(self.call);
+    }
+}
+
+impl<S: Scope> Drop for Inside<'_, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn unwind<S: Scope>(call: &mut Call, scope: &mut S, outer: Marks) {
+            ManuallyDrop::new(Inside { call, scope, outer }).leave();
+        }
+        unwind(self.call, self.scope, self.outer);
+    }
+}
+
 pin_project_lite::pin_project! {
     /// An async body that is polled and dropped in the scope of its attempt.
-    pub struct InScope<'a, F> {
-        running: Running<'a>,
+    pub struct InScope<'a, S: Scope, F> {
+        running: Running<'a, S>,
         #[pin]
         body: Option<F>,
     }
 
-    impl<F> PinnedDrop for InScope<'_, F> {
+    impl<S: Scope, F> PinnedDrop for InScope<'_, S, F> {
         fn drop(this: Pin<&mut Self>) {
             let this = this.project();
             if this.body.is_some() {
@@ -142,10 +175,10 @@ pin_project_lite::pin_project! {
     }
 }
 
-impl<F: Future> Future for InScope<'_, F> {
+impl<S: Scope, F: Future> Future for InScope<'_, S, F> {
     type Output = F::Output;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
         this.running.poll(this.body, cx)

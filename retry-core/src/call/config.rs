@@ -13,8 +13,7 @@ pub struct Config<'a> {
     pub site: Site,
     pub name: Option<&'static str>,
     pub policy: &'a Policy,
-    /// `None` unless the user wrote it.
-    pub idempotent: Option<bool>,
+    pub idempotent: Idempotent,
     pub inherit: bool,
     pub timeout: Option<Duration>,
     pub budget: Option<&'a Budget>,
@@ -32,7 +31,7 @@ impl<'a> Config<'a> {
             site,
             name: None,
             policy: &Policy::DEFAULT,
-            idempotent: None,
+            idempotent: Idempotent::Unstated,
             inherit: true,
             timeout: None,
             budget: None,
@@ -42,8 +41,44 @@ impl<'a> Config<'a> {
         }
     }
 
-    pub(super) fn name(&self) -> &'static str {
-        self.name.unwrap_or_else(|| self.site.function())
+    #[inline]
+    pub(super) fn name(&self) -> Name {
+        Name { given: self.name, site: self.site }
+    }
+}
+
+/// What events and metrics call a call.
+#[derive(Clone, Copy)]
+pub(super) struct Name {
+    given: Option<&'static str>,
+    site: Site,
+}
+
+impl Name {
+    /// The `name` option, or else the path of the function, such as `billing::Stripe::charge`.
+    pub fn text(self) -> &'static str {
+        let path = || (self.site.type_name)().trim_end_matches("::__Site");
+        self.given.unwrap_or_else(|| path().trim_end_matches("::{{closure}}"))
+    }
+}
+
+/// What the `idempotent` option says. Each number is the flag that an attempt starts with.
+#[derive(Clone, Copy)]
+pub enum Idempotent {
+    /// The call is safe to repeat, unless a step inside it is not.
+    Unstated = 0,
+    /// The call is repeated only after a failure that had no effect.
+    No = 4,
+    /// The call is safe to repeat, whatever is inside it.
+    Yes = 8,
+}
+
+impl Idempotent {
+    /// For an option that was given.
+    #[inline]
+    #[must_use]
+    pub const fn stated(idempotent: bool) -> Self {
+        if idempotent { Self::Yes } else { Self::No }
     }
 }
 
@@ -63,12 +98,6 @@ impl Site {
     #[track_caller]
     pub const fn of<Local>() -> Self {
         Self { type_name: core::any::type_name::<Local>, location: Location::caller() }
-    }
-
-    /// The path of that function, such as `billing::Stripe::charge`.
-    fn function(self) -> &'static str {
-        let name = (self.type_name)();
-        name.trim_end_matches("::__Site").trim_end_matches("::{{closure}}")
     }
 }
 

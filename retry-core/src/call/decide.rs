@@ -3,6 +3,7 @@
 use super::config::Config;
 use super::nesting;
 use super::wait::Retry;
+use crate::platform::Clock;
 use crate::policy::backoff::{BackoffInputs, BoundBackoff};
 use crate::policy::delay::{clamp_random, spread};
 use crate::{Breaker, Context, Jitter, Reason, Verdict, platform};
@@ -44,7 +45,7 @@ pub(super) fn retry(
         return Err(Reason::Cancelled);
     }
 
-    let random = random(config);
+    let random = random(config.rng);
     let backoff = match backoff {
         None => policy.schedule.delay(context.retries, context.previous_delay, random),
         Some(backoff) => backoff(BackoffInputs { context, throttled: verdict.throttled, random })
@@ -85,22 +86,24 @@ fn fit(retry: &Retry, room: Option<Duration>) -> Result<Duration, Reason> {
     Ok(spread(hint, slack, retry.random).max(retry.backoff))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn breaker_admits(config: &Config<'_>) -> bool {
     #[cold]
-    fn admits_one(breaker: &Breaker, config: &Config<'_>) -> bool {
-        breaker.admits_one(config.clock.now(), random(config))
+    fn admits_one(breaker: &Breaker, clock: Clock<'_>, rng: Option<&dyn Fn() -> f64>) -> bool {
+        breaker.admits_one(clock.now(), random(rng))
     }
     // If a call around this one was admitted by the same breaker, that was for this request.
     config.breaker.is_none_or(|breaker| {
-        nesting::claim(breaker) || breaker.admits_all() || admits_one(breaker, &{ *config })
+        nesting::claim(breaker)
+            || breaker.admits_all()
+            || admits_one(breaker, config.clock, config.rng)
     })
 }
 
-fn random(config: &Config<'_>) -> f64 {
+fn random(rng: Option<&dyn Fn() -> f64>) -> f64 {
     #[cfg(feature = "test-util")]
     if let Some(fixed) = super::test_util::fixed_random() {
         return clamp_random(fixed);
     }
-    clamp_random(config.rng.map_or_else(platform::random, |rng| rng()))
+    clamp_random(rng.map_or_else(platform::random, |rng| rng()))
 }

@@ -25,7 +25,7 @@ impl<A, B> Race<A, B> {
 impl<A: Future, B: Future> Future for Race<A, B> {
     type Output = Option<A::Output>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
         match (this.main.poll(cx), this.limit.as_pin_mut()) {
@@ -58,7 +58,7 @@ impl<X: Future + Unpin> Cancel<X> {
         CancellableSleep { cancel: self, sleep }
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll(&mut self, cx: &mut Context<'_>) -> bool {
         self.0.take_if(|cancel| Pin::new(cancel).poll(cx).is_ready());
         self.0.is_none()

@@ -14,14 +14,14 @@ pub(crate) mod wait;
 #[cfg(any(feature = "reqwest", feature = "sqlx"))]
 pub(crate) use nesting::Step;
 
-use crate::platform::{Moment, until};
+use crate::platform::Moment;
 use crate::policy::backoff::{BoundBackoff, Failure};
 use crate::policy::delay::{Nanos, whole_nanos};
 use crate::{Attempt, Breaker, Context, GiveUp, Reason, RetryError, Verdict};
 use attempt::Running;
-use config::Config;
+use config::{Config, Name};
 use core::time::Duration;
-use nesting::{Frame, Scope};
+use nesting::{Bound, Frame, Limit, Scope};
 use wait::{Purse, Retry, Wait};
 
 /// The state of one call. A front end asks it in this order, and only runs attempts and sleeps:
@@ -35,63 +35,76 @@ use wait::{Purse, Retry, Wait};
 /// Wherever it says stop, [`report`](Self::report) tells why.
 pub struct Call {
     frame: Frame,
-    deadline: Option<Moment>,
+    /// When the call began, if it has a deadline.
+    start: Option<Moment>,
     slept: Nanos,
     previous_delay: Nanos,
     failures: u32,
     reason: Reason,
     in_doubt: bool,
+    #[cfg(feature = "test-util")]
     lost_an_answer: bool,
 }
 
 #[allow(clippy::missing_errors_doc, reason = "results only pass through")]
 impl Call {
     /// Reads the clock only if there is a deadline.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn new(config: &Config<'_>) -> Self {
         Self {
             frame: Frame::NEW,
-            deadline: config.policy.deadline().map(|deadline| config.clock.now() + deadline),
+            start: if config.policy.deadline().is_some() { Some(config.clock.now()) } else { None },
             slept: 0,
             previous_delay: 0,
             failures: 0,
             reason: Reason::NotRetryable,
             in_doubt: false,
+            #[cfg(feature = "test-util")]
             lost_an_answer: false,
         }
     }
 
     /// Whether the breaker lets the first attempt start.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, config: &Config<'_>) -> bool {
         let admitted = decide::breaker_admits(config);
         if !admitted {
-            self.give_up(Reason::BreakerOpen, &{ *config });
+            self.reason = Reason::BreakerOpen;
+            telemetry::give_up(config.name(), 0, self.reason, false);
         }
         admitted
     }
 
     /// Starts an attempt.
-    #[inline]
-    pub fn begin(&mut self, config: &Config<'_>) -> Running<'_> {
-        self.frame.open(config.idempotent, config.inherit);
-        Running { scope: Scope::new(config), call: self }
+    #[inline(always)]
+    pub fn begin<S: Scope>(&mut self, scope: S, config: &Config<'_>) -> Running<'_, S> {
+        self.frame.open(config.idempotent);
+        Running { scope, call: self }
     }
 
     /// [`begin`](Self::begin) for a body that gets its [`Attempt`].
     #[inline]
-    pub fn begin_bound(&mut self, config: &Config<'_>) -> (Running<'_>, Attempt) {
+    pub fn begin_bound<S: Scope>(
+        &mut self,
+        scope: S,
+        config: &Config<'_>,
+    ) -> (Running<'_, (S, Bound)>, Attempt) {
         let remaining = self.time_left(config).into_iter().chain(nesting::time_left(config));
         let remaining = remaining.map(Option::unwrap_or_default).min();
         let number = self.failures.saturating_add(1);
-        let mut running = self.begin(config);
-        let id = running.scope.bind();
-        (running, Attempt { number, remaining, id })
+        let running = self.begin((scope, Bound::default()), config);
+        let attempt = Attempt {
+            number,
+            remaining,
+            #[cfg(feature = "std")]
+            id: running.scope.1.id,
+        };
+        (running, attempt)
     }
 
     /// After how long to cut the next attempt: at its timeout, or at the deadline if that is sooner.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn timeout(&self, config: &Config<'_>) -> Option<Duration> {
         let timeout = config.timeout?;
@@ -128,7 +141,7 @@ impl Call {
     }
 
     /// Counts a success, and tells whether the call ends. Only `lose_answers` makes it go on.
-    #[inline]
+    #[inline(always)]
     pub fn succeeded(&mut self, config: &Config<'_>) -> bool {
         #[cfg(feature = "test-util")]
         if !self.lost_an_answer && test_util::loses_answers() && self.lose_answer(config) {
@@ -141,11 +154,11 @@ impl Call {
                 budget.earn();
             }
         }
-        if config.breaker.is_some_and(|breaker| !breaker.is_at_rest()) {
-            self.tell_breaker(true, &{ *config });
+        if let Some(breaker) = config.breaker.filter(|breaker| !breaker.is_at_rest()) {
+            self.tell(breaker, true, config.name());
         }
         if self.failures > 0 {
-            telemetry::recovered(&{ *config }, self.failures.saturating_add(1), self.in_doubt);
+            telemetry::recovered(config.name(), self.failures.saturating_add(1), self.in_doubt);
         }
         self.frame.succeeded(config.site, config.idempotent);
         true
@@ -195,7 +208,7 @@ impl Call {
         config: &Config<'_>,
     ) -> Option<Retry> {
         let healthy = !(verdict.is_retryable() || verdict.gave_up || self.frame.was_cut());
-        self.tell_breaker(healthy, config);
+        config.breaker.inspect(|breaker| self.tell(breaker, healthy, config.name()));
         let failure = decide::Failed {
             verdict,
             context: self.context(),
@@ -220,17 +233,39 @@ impl Call {
         self.pay(retry, config).map(|delay| (delay, Wait::new(purse)))
     }
 
+    /// [`failed`](Self::failed) and then [`confirm`](Self::confirm), for a call with no hook
+    /// between them. As one call, they add less code to each function.
+    #[inline]
+    pub fn failed_and_confirm<P: Purse>(
+        &mut self,
+        verdict: &Verdict,
+        cancelled: bool,
+        config: &Config<'_>,
+        purse: P,
+    ) -> Option<(Duration, Wait<P>)> {
+        #[cold]
+        fn both(
+            call: &mut Call,
+            verdict: &Verdict,
+            cancelled: bool,
+            config: &Config<'_>,
+        ) -> Option<Duration> {
+            call.failed(verdict, cancelled, config).and_then(|retry| call.pay(retry, config))
+        }
+        both(self, verdict, cancelled, config).map(|delay| (delay, Wait::new(purse)))
+    }
+
     #[cold]
     fn pay(&mut self, retry: Retry, config: &Config<'_>) -> Option<Duration> {
         let delay = decide::pay(&retry, || self.room(config), config)
             .inspect_err(|&reason| self.give_up(reason, config))
             .ok()?;
-        telemetry::retry(config, self.failures, delay, &retry.verdict);
+        telemetry::retry(config.name(), self.failures, delay, &retry.verdict);
         self.previous_delay = whole_nanos(delay);
         self.slept = self.slept.saturating_add(self.previous_delay);
         #[cfg(feature = "test-util")]
         if test_util::skips(delay) {
-            nesting::skip(delay, &mut self.deadline);
+            nesting::skip(delay, self.start.as_mut());
             return Some(Duration::ZERO);
         }
         Some(delay)
@@ -264,8 +299,13 @@ impl Call {
     #[inline]
     #[allow(clippy::option_option, reason = "no deadline and a past one differ")]
     fn time_left(&self, config: &Config<'_>) -> Option<Option<Duration>> {
-        let (whole, deadline) = config.policy.deadline().zip(self.deadline)?;
-        Some(if self.failures == 0 { Some(whole) } else { until(config.clock.now(), deadline) })
+        let (length, start) = config.policy.deadline().zip(self.start)?;
+        let is_first = self.failures == 0;
+        Some(if is_first {
+            Some(length)
+        } else {
+            Limit::new(start, length).left(config.clock.now())
+        })
     }
 
     fn count_failure(&mut self, verdict: &Verdict, config: &Config<'_>) {
@@ -276,21 +316,20 @@ impl Call {
     }
 
     #[cold]
-    fn tell_breaker(&self, healthy: bool, config: &Config<'_>) {
+    fn tell(&self, breaker: &Breaker, healthy: bool, name: Name) {
         // An inner call that was cut with this attempt had no chance to count it.
         let counts = !self.frame.breaker_was_claimed() || self.frame.was_cut();
-        let record = |breaker: &Breaker| breaker.record(healthy);
-        if let Some(is_open) = config.breaker.filter(|_| counts).and_then(record) {
-            telemetry::breaker(config, is_open);
+        if let Some(is_open) = counts.then(|| breaker.record(healthy)).flatten() {
+            telemetry::breaker(name, is_open);
         }
     }
 
     #[cold]
     fn give_up(&mut self, reason: Reason, config: &Config<'_>) {
         self.reason = reason;
-        if reason != Reason::NotRetryable && self.failures > 0 {
+        if reason != Reason::NotRetryable {
             nesting::gave_up(config);
         }
-        telemetry::give_up(config, self.failures, reason, self.in_doubt);
+        telemetry::give_up(config.name(), self.failures, reason, self.in_doubt);
     }
 }

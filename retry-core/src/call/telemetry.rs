@@ -1,12 +1,12 @@
 //! Events and counters. They never carry arguments or error text, which can hold card numbers.
 #![cfg_attr(not(all(feature = "tracing", feature = "metrics")), allow(unused_variables))]
 
-use super::config::Config;
+use super::config::Name;
 use crate::{Reason, Verdict};
 use core::time::Duration;
 
-pub(super) fn retry(config: &Config<'_>, attempt: u32, delay: Duration, verdict: &Verdict) {
-    let function = || config.name();
+pub(super) fn retry(name: Name, attempt: u32, delay: Duration, verdict: &Verdict) {
+    let function = || name.text();
     let reason = match verdict {
         Verdict { throttled: true, .. } => "throttled",
         Verdict { hint: Some(_), .. } => "server_hint",
@@ -22,8 +22,9 @@ pub(super) fn retry(config: &Config<'_>, attempt: u32, delay: Duration, verdict:
     }
 }
 
-pub(super) fn give_up(config: &Config<'_>, attempt: u32, reason: Reason, in_doubt: bool) {
-    let function = || config.name();
+#[cold]
+pub(super) fn give_up(name: Name, attempt: u32, reason: Reason, in_doubt: bool) {
+    let function = || name.text();
     // A declined card is no news, and an open breaker has warned once for all that it refuses.
     let is_routine = attempt == 0 || (attempt == 1 && reason == Reason::NotRetryable);
     let reason = reason.label();
@@ -44,28 +45,28 @@ pub(super) fn give_up(config: &Config<'_>, attempt: u32, reason: Reason, in_doub
 /// Without either feature this is empty, so it is inlined and costs a success nothing.
 #[cfg_attr(any(feature = "tracing", feature = "metrics"), cold)]
 #[cfg_attr(not(any(feature = "tracing", feature = "metrics")), inline)]
-pub(super) fn recovered(config: &Config<'_>, attempts: u32, in_doubt: bool) {
+pub(super) fn recovered(name: Name, attempts: u32, in_doubt: bool) {
     #[cfg(feature = "tracing")]
-    tracing::info!(target: "retry_core", function = config.name(), attempts, in_doubt, "succeeded after retries");
+    tracing::info!(target: "retry_core", function = name.text(), attempts, in_doubt, "succeeded after retries");
     #[cfg(feature = "metrics")]
     {
         let in_doubt = if in_doubt { "true" } else { "false" };
-        metrics::counter!("retry_recoveries_total", "function" => config.name(), "in_doubt" => in_doubt)
+        metrics::counter!("retry_recoveries_total", "function" => name.text(), "in_doubt" => in_doubt)
             .increment(1);
     }
 }
 
-pub(super) fn breaker(config: &Config<'_>, is_open: bool) {
+pub(super) fn breaker(name: Name, is_open: bool) {
     #[cfg(feature = "tracing")]
     if is_open {
-        tracing::warn!(target: "retry_core", function = config.name(), "breaker opened");
+        tracing::warn!(target: "retry_core", function = name.text(), "breaker opened");
     } else {
-        tracing::info!(target: "retry_core", function = config.name(), "breaker closed");
+        tracing::info!(target: "retry_core", function = name.text(), "breaker closed");
     }
     #[cfg(feature = "metrics")]
     {
         let state = if is_open { "open" } else { "closed" };
-        metrics::counter!("retry_breaker_changes_total", "function" => config.name(), "state" => state)
+        metrics::counter!("retry_breaker_changes_total", "function" => name.text(), "state" => state)
             .increment(1);
     }
 }

@@ -22,7 +22,8 @@ macro_rules! __real {
 pub(crate) type Moment = Duration;
 
 pub(crate) fn origin() -> Moment {
-    Duration::ZERO
+    // Not zero, so that a test that skips waits can move a moment back.
+    Duration::from_secs(1 << 40)
 }
 
 /// The time from `now` to `then`, unless `then` has passed.

@@ -30,11 +30,16 @@ pub enum Clock<'a> {
 
 impl Clock<'_> {
     #[inline]
+    pub(crate) fn is_real(self) -> bool {
+        !matches!(self, Self::Own(_))
+    }
+
+    #[inline]
     pub(crate) fn now(self) -> Moment {
         match self {
             Self::Sync => now(),
             Self::Async => now_async(),
-            // The limit, of 30,000 years, leaves room to add a deadline.
+            // The limit, of 30,000 years, keeps the sum from overflowing.
             Self::Own(read) => origin() + read().min(Duration::from_secs(1 << 40)),
         }
     }

@@ -50,7 +50,7 @@ pub struct Policy {
     /// `None` is unlimited.
     attempts: Option<NonZeroU32>,
     pub(crate) schedule: Schedule,
-    deadline: Option<NonZero<Nanos>>,
+    pub(crate) deadline: Option<NonZero<Nanos>>,
     max_retry_after: Option<NonZero<Nanos>>,
 }
 

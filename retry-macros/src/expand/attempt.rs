@@ -88,21 +88,21 @@ impl Attempt {
                 receiver = Some(code!(#touch let #mutability #new = #old;));
             }
         }
-        let config = &parts.config;
-        let mut start = TokenStream::new();
+        let (config, scope) = (&parts.config, scope(parts));
+        let mut start = code!(let __scope = <#scope as __retry::FromConfig>::new(#config););
         if timeout_option(parts).is_some() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
         }
         if let Some(name) = &options.bind_attempt {
             // Progress can make any attempt the first again, so there is always a spare.
             start.extend(handover.cloned.then(|| code!(let __may_retry = true;)));
-            start.extend(code!(let (__running, __attempt) = __call.begin_bound(#config);));
+            start.extend(code!(let (__running, __attempt) = __call.begin_bound(__scope, #config);));
             handover.pass(&[], name, &code!(__retry::Attempt), &code!(__attempt));
         } else {
             start.extend(
                 handover.cloned.then(|| code!(let __may_retry = __call.may_retry(#config);)),
             );
-            start.extend(code!(let __running = __call.begin(#config);));
+            start.extend(code!(let __running = __call.begin(__scope, #config);));
         }
         let (before, run) = handover.into_code(parts, output, blamed);
         Self { once, receiver, before, run: code!(#start #run) }
@@ -247,8 +247,12 @@ impl Handover {
             // The attempt runs inside the closure, so that kept values come back from a cut one.
             let (outcome, wait) = (complete(parts, &in_place), is_async.then(|| code!(.await)));
             let timeout = timeout_option(parts).map(|_| code!(__timeout,));
+            let mut scope = scope(parts);
+            if parts.options.bind_attempt.is_some() {
+                scope = code!((#scope, __retry::Bound));
+            }
             before.extend(code! {
-                let mut __body = __retry::Some(#keyword |__running: __retry::Running<'_>, #timeout #parameters| {
+                let mut __body = __retry::Some(#keyword |__running: __retry::Running<'_, #scope>, #timeout #parameters| {
                     let __outcome = #outcome;
                     (__outcome, #(#kept),*)
                 });
@@ -296,4 +300,20 @@ fn complete(parts: &Parts, attempt: &TokenStream) -> TokenStream {
     } else {
         code!(__running.run(#attempt))
     }
+}
+
+/// The type of the core's `Scope`: a part for each option that the calls inside an attempt can see.
+fn scope(Parts { options, function, .. }: &Parts) -> TokenStream {
+    let is_async = function.site.is_async;
+    let deadline = code!(__retry::Deadline<#is_async>);
+    let has_real_clock = options.clock.is_none();
+    let parts = [
+        (options.inherit.is_some(), code!(__retry::Option<__retry::Detached>)),
+        (options.policy.is_some() && has_real_clock, code!(__retry::Option<#deadline>)),
+        (options.deadline_s.is_some() && has_real_clock, deadline),
+        (options.budget.is_some(), code!(__retry::SharedBudget)),
+        (options.breaker.is_some(), code!(__retry::SharedBreaker)),
+    ];
+    let given = parts.into_iter().filter_map(|(is_given, part)| is_given.then_some(part));
+    given.reduce(|outer, inner| code!((#outer, #inner))).unwrap_or_else(|| code!(()))
 }

@@ -96,7 +96,12 @@ fn decide(parts: &Parts) -> TokenStream {
         Some(cancel) if parts.function.site.is_async => code!(#cancel.has_ended()),
         Some(cancel) => code!(#cancel.is_cancelled()),
     };
+    let purse = parts.budget.clone().unwrap_or_else(|| code!(()));
     let failed = match &parts.backoff {
+        None if parts.on_retry.is_none() => {
+            let paid = code!(__call.failed_and_confirm(&__verdict, #cancelled, #config, #purse));
+            return code!(let __retry::Some(__paid) = #paid else { break __outcome }; __paid);
+        }
         None => code!(__call.failed(&__verdict, #cancelled, #config)),
         Some(backoff) => {
             let error = code!(__retry::Outcome::view(&__outcome).err());
@@ -104,7 +109,6 @@ fn decide(parts: &Parts) -> TokenStream {
         }
     };
     let (mutable, hook) = on_retry(parts).map(|hook| (code!(mut), hook)).unzip();
-    let purse = parts.budget.clone().unwrap_or_else(|| code!(()));
     code! {
         let __retry::Some(#mutable __offer) = #failed else { break __outcome };
         #hook

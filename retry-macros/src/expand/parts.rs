@@ -113,16 +113,18 @@ fn config(values: &mut Values, budget: Option<&TokenStream>) -> (TokenStream, To
     numbers.extend(code!(policy: #reference,));
     numbers.extend(timeout.map(|timeout| code!(timeout: __retry::Some(#timeout),)));
 
-    let plain = [(&options.name, true), (&options.idempotent, true), (&options.inherit, false)];
-    for (given, is_optional) in plain {
+    let plain = [
+        (&options.name, code!(__retry::Some)),
+        (&options.idempotent, code!(__retry::Idempotent::stated)),
+        (&options.inherit, code!(::core::convert::identity)),
+    ];
+    for (given, wrap) in plain {
         let Some(Given { name, value }) = given else { continue };
         let (fields, value) = match value {
             Expr::Lit(_) => (&mut fixed, value.to_token_stream()),
             _ => (&mut varying, values.once(&name_of(name), &value.to_token_stream())),
         };
-        let value =
-            if is_optional { code_at!(value.span()=> __retry::Some(#value)) } else { value };
-        fields.extend(code!(#name: #value,));
+        fields.extend(code_at!(value.span()=> #name: #wrap(#value),));
     }
     if let Some(Given { value, .. }) = &options.timeout {
         let timeout =

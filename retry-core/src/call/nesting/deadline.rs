@@ -1,31 +1,38 @@
 //! Deadlines flow from a call into the calls inside it.
 
-use super::thread;
+use super::marks::Marks;
+use super::{FromConfig, Scope, give_ups, thread};
+use crate::call::Call;
 use crate::call::config::Config;
 use crate::platform::{Clock, Moment, until};
+use crate::policy::delay::{Nanos, duration, whole_nanos};
 use core::cell::Cell;
+use core::num::NonZero;
 use core::time::Duration;
 
-/// The two real clocks differ while tokio's time is paused, so each has its own nearest deadline.
+/// A deadline. It is kept as two parts, since adding them up would slow a call that succeeds.
 #[derive(Clone, Copy)]
-pub(super) enum RealClock {
-    Sync,
-    Async,
+pub(in crate::call) struct Limit {
+    start: Moment,
+    length: Nanos,
 }
 
-impl RealClock {
+impl Limit {
     #[inline]
-    pub fn of(clock: Clock<'_>) -> Option<Self> {
-        match clock {
-            Clock::Sync => Some(Self::Sync),
-            Clock::Async => Some(Self::Async),
-            Clock::Own(_) => None,
-        }
+    pub fn new(start: Moment, length: Duration) -> Self {
+        Self { start, length: whole_nanos(length) }
+    }
+
+    /// The time until the deadline, unless it has passed.
+    pub fn left(self, now: Moment) -> Option<Duration> {
+        duration(self.length).checked_sub(until(self.start, now).unwrap_or_default())
     }
 }
 
 pub(super) struct Deadlines {
-    nearest: [Cell<Option<Moment>>; 2],
+    /// The nearest deadline on the sync clock, and that on the async one. The two clocks differ
+    /// while tokio's time is paused.
+    nearest: [Cell<Option<Limit>>; 2],
     /// All the waits that tests have skipped on this thread.
     #[cfg(feature = "test-util")]
     skipped: Cell<Duration>,
@@ -43,84 +50,136 @@ impl Deadlines {
 
 /// For each deadline that this call inherits: the time until then, unless it has passed.
 pub(in crate::call) fn time_left(config: &Config<'_>) -> impl Iterator<Item = Option<Duration>> {
-    let inherits = config.inherit && RealClock::of(config.clock).is_some();
+    let inherits = config.inherit && config.clock.is_real();
     let nearest = thread(|thread| thread.deadlines.nearest.each_ref().map(Cell::get));
-    let deadlines = nearest.into_iter().zip([Clock::Sync, Clock::Async]).filter(move |_| inherits);
-    deadlines.filter_map(|(deadline, clock)| deadline.map(|deadline| until(clock.now(), deadline)))
+    let limits = nearest.into_iter().zip([Clock::Sync, Clock::Async]).filter(move |_| inherits);
+    limits.filter_map(|(limit, clock)| limit.map(|limit| limit.left(clock.now())))
 }
 
-/// While this lives, the calls on this thread see one more deadline.
-pub(super) struct Narrowed<'a> {
-    /// For each clock whose deadline was replaced, the one to bring back.
-    #[allow(clippy::option_option, reason = "there may have been none")]
-    outer: [Option<Option<Moment>>; 2],
-    #[cfg_attr(not(feature = "test-util"), allow(dead_code))]
-    own: &'a mut Option<Moment>,
+/// The nearest deadline on one clock, put aside while another takes its place.
+#[derive(Default)]
+pub(super) struct Saved<const ASYNC: bool> {
+    outer: Option<Limit>,
     #[cfg(feature = "test-util")]
-    skipped: (Duration, bool),
+    skipped_before: Duration,
 }
 
-impl<'a> Narrowed<'a> {
-    /// `own` is passed on only if it has a `clock`. Without `inherit`, outer deadlines are hidden.
-    #[inline]
-    pub fn new(own: &'a mut Option<Moment>, clock: Option<RealClock>, inherit: bool) -> Self {
-        let narrow = |which: RealClock| {
-            let is_ours = clock.is_some_and(|clock| clock as usize == which as usize);
-            (is_ours || !inherit).then(|| {
-                thread(|thread| {
-                    let nearest = &thread.deadlines.nearest[which as usize];
-                    nearest.replace(match (own.filter(|_| is_ours), nearest.get()) {
-                        (Some(own), Some(outer)) if inherit => Some(own.min(outer)),
-                        (own, _) => own,
-                    })
-                })
-            })
-        };
-        Self {
-            outer: [narrow(RealClock::Sync), narrow(RealClock::Async)],
-            own,
-            #[cfg(feature = "test-util")]
-            skipped: (thread(|thread| thread.deadlines.skipped.get()), clock.is_some()),
+impl<const ASYNC: bool> Saved<ASYNC> {
+    #[inline(always)]
+    fn replace(&mut self, change: impl FnOnce(Option<Limit>) -> Option<Limit>) {
+        self.outer = thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].get());
+        let inner = change(self.outer);
+        thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].set(inner));
+        #[cfg(feature = "test-util")]
+        thread(|thread| self.skipped_before = thread.deadlines.skipped.get());
+    }
+
+    /// Adds `own` to the deadlines that the calls on this thread see.
+    #[inline(always)]
+    pub fn narrow(&mut self, own: Limit) {
+        #[inline(never)]
+        fn is_nearer(outer: Limit, own: Limit) -> bool {
+            let later_start = own.start.max(outer.start);
+            outer.left(later_start) < own.left(later_start)
         }
+        self.replace(|outer| outer.filter(|&outer| is_nearer(outer, own)).or(Some(own)));
+    }
+
+    /// Puts the outer deadline back. The waits that a test has skipped since count against it, and
+    /// against the one from `own_start`.
+    #[inline(always)]
+    #[cfg_attr(not(feature = "test-util"), allow(unused_variables, clippy::needless_pass_by_value))]
+    pub fn restore(&mut self, own_start: Option<&mut Moment>) {
+        #[cfg(feature = "test-util")]
+        for start in [own_start, self.outer.as_mut().map(|outer| &mut outer.start)] {
+            let skipped = thread(|thread| thread.deadlines.skipped.get());
+            move_back(start, skipped.saturating_sub(self.skipped_before));
+        }
+        thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].set(self.outer));
     }
 }
 
-impl Drop for Narrowed<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        thread(|thread| {
-            #[cfg(feature = "test-util")]
-            {
-                let (before, is_passed_on) = self.skipped;
-                let skipped = thread.deadlines.skipped.get().saturating_sub(before);
-                let own = is_passed_on.then_some(&mut *self.own);
-                self.outer.iter_mut().flatten().chain(own).for_each(|it| advance(it, skipped));
-            }
-            for (nearest, outer) in thread.deadlines.nearest.iter().zip(self.outer) {
-                if let Some(outer) = outer {
-                    nearest.set(outer);
-                }
-            }
-        });
+/// The part of a scope that passes the call's deadline on.
+pub struct Deadline<const ASYNC: bool> {
+    length: Nanos,
+    saved: Saved<ASYNC>,
+}
+
+impl<const ASYNC: bool> Scope for Deadline<ASYNC> {
+    #[inline(always)]
+    fn show(&mut self, call: &mut Call) {
+        let start = call.start.expect("a call with a deadline has read the clock");
+        self.saved.narrow(Limit { start, length: self.length });
+    }
+
+    #[inline(always)]
+    fn hide(&mut self, call: &mut Call) {
+        self.saved.restore(call.start.as_mut());
+    }
+}
+
+impl<const ASYNC: bool> FromConfig for Deadline<ASYNC> {
+    #[inline(always)]
+    fn applies(config: &Config<'_>) -> bool {
+        config.policy.deadline().is_some() && config.clock.is_real()
+    }
+
+    #[inline(always)]
+    fn new(config: &Config<'_>) -> Self {
+        Self { length: config.policy.deadline.map_or(0, NonZero::get), saved: Saved::default() }
+    }
+}
+
+/// The part of a scope for `inherit = false`. It hides the deadlines and the give-ups around it.
+#[derive(Default)]
+pub struct Detached(Saved<false>, Saved<true>);
+
+impl Scope for Detached {
+    fn show(&mut self, Call { frame, .. }: &mut Call) {
+        frame.marks = frame.marks | Marks::DETACHED;
+        if give_ups::any() {
+            frame.give_ups.hide_outer();
+        }
+        self.0.replace(|_| None);
+        self.1.replace(|_| None);
+    }
+
+    fn hide(&mut self, _: &mut Call) {
+        self.0.restore(None);
+        self.1.restore(None);
+    }
+}
+
+impl FromConfig for Detached {
+    #[inline(always)]
+    fn applies(config: &Config<'_>) -> bool {
+        !config.inherit
+    }
+
+    #[inline(always)]
+    fn new(_: &Config<'_>) -> Self {
+        Self::default()
     }
 }
 
 /// Brings a call's own deadline, and those around it, nearer by a wait that a test has skipped.
 #[cfg(feature = "test-util")]
-pub(in crate::call) fn skip(delay: Duration, own: &mut Option<Moment>) {
-    advance(own, delay);
+pub(in crate::call) fn skip(delay: Duration, own_start: Option<&mut Moment>) {
+    move_back(own_start, delay);
     thread(|thread| {
         let Deadlines { nearest, skipped } = &thread.deadlines;
         skipped.set(skipped.get().saturating_add(delay));
         for nearest in nearest {
-            let mut deadline = nearest.get();
-            advance(&mut deadline, delay);
-            nearest.set(deadline);
+            let mut limit = nearest.get();
+            move_back(limit.as_mut().map(|limit| &mut limit.start), delay);
+            nearest.set(limit);
         }
     });
 }
 
 #[cfg(feature = "test-util")]
-fn advance(deadline: &mut Option<Moment>, by: Duration) {
-    *deadline = deadline.map(|deadline| deadline.checked_sub(by).unwrap_or(deadline));
+fn move_back(start: Option<&mut Moment>, by: Duration) {
+    if let Some(start) = start {
+        *start = start.checked_sub(by).unwrap_or(*start);
+    }
 }

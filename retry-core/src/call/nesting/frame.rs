@@ -2,8 +2,9 @@
 
 use super::give_ups::{self, Held};
 use super::marks::{Marks, update};
+use super::thread;
 use crate::Verdict;
-use crate::call::config::Site;
+use crate::call::config::{Idempotent, Site};
 
 pub(crate) struct Frame {
     pub(super) marks: Marks,
@@ -14,17 +15,39 @@ impl Frame {
     pub const NEW: Self = Self { marks: Marks::NONE, give_ups: Held::NONE };
 
     /// Starts an attempt.
-    #[inline]
-    pub fn open(&mut self, idempotent: Option<bool>, inherit: bool) {
-        self.marks = self.marks
-            | Marks::OPEN
-            | Marks::UNREPEATABLE.when(idempotent == Some(false))
-            | Marks::ANSWERS.when(idempotent == Some(true))
-            | Marks::DETACHED.when(!inherit);
-        if !inherit && give_ups::any() {
-            self.give_ups.hide_outer();
-            self.marks = self.marks | Marks::GIVE_UPS;
+    #[inline(always)]
+    pub fn open(&mut self, idempotent: Idempotent) {
+        self.marks = Marks::opening(idempotent);
+    }
+
+    /// Makes this the innermost attempt on the thread, and gives the marks of the one that was.
+    #[inline(always)]
+    pub(in crate::call) fn enter(&mut self) -> Marks {
+        let mut marks = self.marks;
+        if self.give_ups.is_some() {
+            self.give_ups.push();
+            marks = marks | Marks::GIVE_UPS;
         }
+        thread(|thread| thread.marks.replace(marks))
+    }
+
+    /// Undoes [`enter`](Self::enter).
+    #[inline(always)]
+    pub(in crate::call) fn leave(&mut self, outer: Marks) {
+        #[cold]
+        fn rarely(marks: Marks, give_ups: &mut Held) -> Marks {
+            if marks.has(Marks::GIVE_UPS) {
+                give_ups.pop();
+            }
+            #[cfg(feature = "std")]
+            if marks.has(Marks::OUTER_PROGRESS) {
+                super::progress::pass_outwards();
+            }
+            marks.without(Marks::OUTER_PROGRESS)
+        }
+        let marks = thread(|thread| thread.marks.replace(outer));
+        let is_rare = marks.has(Marks::GIVE_UPS | Marks::OUTER_PROGRESS);
+        self.marks = if is_rare { rarely(marks, &mut self.give_ups) } else { marks };
     }
 
     /// Tells the call around this one that the attempt is in flight. It may never be polled again.
@@ -34,20 +57,22 @@ impl Frame {
     }
 
     /// Ends an attempt that succeeded.
-    #[inline]
-    pub fn succeeded(&mut self, site: Site, idempotent: Option<bool>) {
-        if self.marks.has(Marks::RARE) || give_ups::any() {
-            self.succeeded_rarely(site);
+    #[inline(always)]
+    pub fn succeeded(&mut self, site: Site, idempotent: Idempotent) {
+        let marks = self.marks;
+        if !marks.has(Marks::RARE) && !give_ups::any() {
+            let answers = matches!(idempotent, Idempotent::Yes);
+            update(|outer| outer | Marks::EFFECT | marks.only(Marks::UNREPEATABLE).when(!answers));
+            self.marks = Marks::NONE;
         } else {
-            let unrepeatable = self.marks.only(Marks::UNREPEATABLE).when(idempotent != Some(true));
-            update(|outer| outer | Marks::EFFECT | unrepeatable);
+            self.succeeded_rarely(site);
         }
-        self.marks = Marks::NONE;
     }
 
     #[cold]
     fn succeeded_rarely(&mut self, site: Site) {
         self.end_call();
+        self.marks = Marks::NONE;
         give_ups::forget(site);
     }
 
@@ -66,11 +91,11 @@ impl Frame {
     }
 
     /// Whether a retry could repeat something that is not safe to repeat.
-    pub fn forbids_repeat(&self, verdict: &Verdict, idempotent: Option<bool>) -> bool {
+    pub fn forbids_repeat(&self, verdict: &Verdict, idempotent: Idempotent) -> bool {
         match idempotent {
-            Some(true) => false,
-            Some(false) => self.may_have_effect(verdict),
-            None => {
+            Idempotent::Yes => false,
+            Idempotent::No => self.may_have_effect(verdict),
+            Idempotent::Unstated => {
                 self.marks.has(Marks::UNREPEATABLE | Marks::FLYING_UNREPEATABLE)
                     || (verdict.not_idempotent && !verdict.is_certain())
             }

@@ -29,6 +29,11 @@ pub(super) struct Held(ManuallyDrop<Option<Box<Record>>>);
 impl Held {
     pub const NONE: Self = Self(ManuallyDrop::new(None));
 
+    #[inline]
+    pub fn is_some(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Keeps the calls inside this one from seeing the records of the calls around it.
     pub fn hide_outer(&mut self) {
         self.0.get_or_insert_default().hides_outer = true;

@@ -3,13 +3,13 @@
 //! An attempt puts the addresses of its own on a stack. An inner call that uses the same one
 //! claims it, and the outer call then leaves the counting to the inner one.
 
-use super::thread;
+use super::marks::Marks;
+use super::{FromConfig, Scope, thread};
+use crate::call::Call;
+use crate::call::config::Config;
 use core::cell::Cell;
-use core::num::NonZeroUsize;
 
-/// An address, whose lowest bit is free for [`CLAIMED`].
-pub(super) type Key = NonZeroUsize;
-
+/// An address on the stack has this bit free, to say that it is claimed.
 const CLAIMED: usize = 1;
 
 /// Of a fixed size, so that a success allocates nothing. Calls that are deeper than it is long
@@ -26,36 +26,65 @@ impl Stack {
 }
 
 #[inline]
-pub(super) fn key<T>(limit: &T) -> Key {
-    core::ptr::NonNull::from(limit).addr()
+fn address<T>(limit: &T) -> usize {
+    core::ptr::from_ref(limit).addr()
 }
 
-#[inline]
-pub(super) fn push(key: Option<Key>, claimed: bool) {
-    let Some(key) = key else { return };
-    thread(|thread| {
-        let len = thread.limits.len.replace(thread.limits.len.get() + 1);
-        if let Some(slot) = thread.limits.keys.get(len) {
-            slot.set(key.get() | usize::from(claimed));
-        }
-    });
+/// The part of a scope that offers the call's budget to the calls inside it.
+pub type SharedBudget = Shared<false>;
+/// The part of a scope that offers the call's breaker to the calls inside it.
+pub type SharedBreaker = Shared<true>;
+
+/// The address of a budget or a breaker.
+pub struct Shared<const BREAKER: bool>(usize);
+
+impl<const BREAKER: bool> Shared<BREAKER> {
+    const MARK: Marks = if BREAKER { Marks::BREAKER_CLAIMED } else { Marks::BUDGET_CLAIMED };
+
+    #[inline(always)]
+    fn address(config: &Config<'_>) -> Option<usize> {
+        if BREAKER { config.breaker.map(address) } else { config.budget.map(address) }
+    }
 }
 
-/// Undoes [`push`], and tells whether the key has been claimed.
-#[inline]
-pub(super) fn pop(key: Option<Key>) -> bool {
-    key.is_some()
-        && thread(|thread| {
-            let len = thread.limits.len.get().wrapping_sub(1);
-            thread.limits.len.set(len);
-            thread.limits.keys.get(len).is_some_and(|slot| slot.get() & CLAIMED != 0)
-        })
+impl<const BREAKER: bool> Scope for Shared<BREAKER> {
+    #[inline(always)]
+    fn show(&mut self, call: &mut Call) {
+        let key = self.0 | usize::from(call.frame.marks.has(Self::MARK));
+        thread(|thread| {
+            let top = thread.limits.len.replace(thread.limits.len.get().wrapping_add(1));
+            thread.limits.keys.get(top).inspect(|slot| slot.set(key));
+        });
+    }
+
+    #[inline(always)]
+    fn hide(&mut self, call: &mut Call) {
+        let key = thread(|thread| {
+            let top = thread.limits.len.get().wrapping_sub(1);
+            thread.limits.len.set(top);
+            thread.limits.keys.get(top).map_or(0, Cell::get)
+        });
+        call.frame.marks = call.frame.marks | Self::MARK.when(key & CLAIMED != 0);
+    }
+}
+
+impl<const BREAKER: bool> FromConfig for Shared<BREAKER> {
+    #[inline(always)]
+    fn applies(config: &Config<'_>) -> bool {
+        Self::address(config).is_some()
+    }
+
+    #[inline(always)]
+    fn new(config: &Config<'_>) -> Self {
+        Self(Self::address(config).unwrap_or_default())
+    }
 }
 
 /// Claims `limit` in the calls around this one. Tells whether this is the first claim on it in
 /// the attempt of the nearest that has it.
 #[inline]
 pub(in crate::call) fn claim<T>(limit: &T) -> bool {
+    #[inline(never)]
     fn search(key: usize) -> bool {
         thread(|thread| {
             let slots = thread.limits.keys.iter().take(thread.limits.len.get());
@@ -63,5 +92,5 @@ pub(in crate::call) fn claim<T>(limit: &T) -> bool {
             matching.fold(false, |_, slot| slot.replace(key | CLAIMED) == key)
         })
     }
-    thread(|thread| thread.limits.len.get() > 0) && search(key(limit).get())
+    thread(|thread| thread.limits.len.get() > 0) && search(address(limit))
 }

@@ -1,11 +1,12 @@
 //! The one word in which an attempt learns what the calls inside it did.
 
 use super::thread;
+use crate::call::config::Idempotent;
 use core::ops::BitOr;
 
 /// Sixteen flags, and two counts of the steps in flight.
 #[derive(Clone, Copy)]
-pub(super) struct Marks(u64);
+pub(in crate::call) struct Marks(u64);
 
 impl Marks {
     pub const NONE: Self = Self(0);
@@ -50,6 +51,16 @@ impl Marks {
 
     /// All but the first eight flags. A plain success has none of these.
     pub const RARE: Self = Self(!0xff);
+
+    /// The marks that an attempt starts with.
+    #[inline]
+    pub fn opening(idempotent: Idempotent) -> Self {
+        const {
+            assert!(Idempotent::No as u64 == Self::UNREPEATABLE.0);
+            assert!(Idempotent::Yes as u64 == Self::ANSWERS.0);
+        }
+        Self::OPEN | Self(idempotent as u64)
+    }
 
     #[inline]
     pub fn has(self, any_of: Self) -> bool {

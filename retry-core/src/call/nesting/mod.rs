@@ -20,12 +20,18 @@ mod within;
 
 #[cfg(feature = "test-util")]
 pub(super) use deadline::skip;
-pub(super) use deadline::time_left;
+pub use deadline::{Deadline, Detached};
+pub(super) use deadline::{Limit, time_left};
 pub(super) use frame::Frame;
 pub(super) use limits::claim;
+pub use limits::{Shared, SharedBreaker, SharedBudget};
+pub(super) use marks::Marks;
+#[cfg(feature = "std")]
+pub use progress::Bound;
 #[cfg(feature = "std")]
 pub(super) use progress::progress;
-pub(crate) use scope::Scope;
+pub(crate) use scope::{AllParts, InPlace};
+pub use scope::{FromConfig, Scope};
 #[cfg(any(feature = "reqwest", feature = "sqlx"))]
 pub(crate) use step::Step;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
@@ -33,6 +39,10 @@ pub use within::{within, within_async};
 
 use super::config::Config;
 use core::cell::Cell;
+
+/// Without `std` a body cannot report progress.
+#[cfg(not(feature = "std"))]
+pub type Bound = ();
 
 /// What the innermost attempt on this thread shares with the calls inside it.
 ///

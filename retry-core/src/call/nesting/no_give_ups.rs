@@ -8,6 +8,10 @@ pub(super) struct Held;
 impl Held {
     pub const NONE: Self = Self;
 
+    pub fn is_some(&self) -> bool {
+        false
+    }
+
     pub fn hide_outer(&mut self) {}
     pub fn push(&mut self) {}
     pub fn pop(&mut self) {}

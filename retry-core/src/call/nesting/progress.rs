@@ -1,9 +1,9 @@
 //! Carries `Attempt::progress` to its own call, from wherever the body has passed its `Attempt`.
 
 use super::marks::{Marks, update};
-use super::thread;
+use super::{Scope, thread};
+use crate::call::Call;
 use core::cell::Cell;
-use core::num::NonZeroUsize;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
@@ -19,11 +19,6 @@ impl Ids {
     pub const fn new() -> Self {
         Self { bound: Cell::new(0), passing: Cell::new(0) }
     }
-}
-
-pub(super) fn new_id() -> NonZeroUsize {
-    static NEXT: AtomicUsize = AtomicUsize::new(0);
-    NonZeroUsize::MIN | NEXT.fetch_add(2, Relaxed)
 }
 
 pub(in crate::call) fn progress(id: usize) {
@@ -43,29 +38,36 @@ pub(in crate::call) fn progress(id: usize) {
 }
 
 /// As an attempt is left: hands progress that is not its own to the attempt around it.
-pub(super) fn pass_outwards(marks: &mut Marks) {
-    if marks.has(Marks::OUTER_PROGRESS) {
-        *marks = marks.without(Marks::OUTER_PROGRESS);
-        progress(thread(|thread| thread.progress.passing.take()));
-    }
+pub(super) fn pass_outwards() {
+    progress(thread(|thread| thread.progress.passing.take()));
 }
 
-/// An attempt that can report progress, while it runs on this thread.
-pub(super) struct Bound {
-    id: usize,
+/// The part of a scope that lets the body report progress.
+pub struct Bound {
+    /// It is never 0.
+    pub(in crate::call) id: usize,
     outer: usize,
 }
 
-impl Bound {
-    pub fn new(id: NonZeroUsize, marks: &mut Marks) -> Self {
-        *marks = *marks | Marks::BOUND;
-        Self { id: id.get(), outer: thread(|thread| thread.progress.bound.replace(id.get())) }
+impl Default for Bound {
+    fn default() -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        Self { id: NEXT.fetch_add(2, Relaxed), outer: 0 }
+    }
+}
+
+impl Scope for Bound {
+    fn show(&mut self, call: &mut Call) {
+        call.frame.marks = call.frame.marks | Marks::BOUND;
+        self.outer = thread(|thread| thread.progress.bound.replace(self.id));
     }
 
-    pub fn unbind(self, marks: &mut Marks) {
+    /// Nothing tells which of this thread's steps came before the progress that another thread
+    /// has posted, so that frees the call from none of them.
+    fn hide(&mut self, call: &mut Call) {
         thread(|thread| thread.progress.bound.set(self.outer));
-        // Nothing tells which of this thread's steps came before it, so they all still count.
-        *marks = *marks | Marks::PROGRESS.when(ANY_POSTED.load(Relaxed) && collect(self.id));
+        let was_posted = ANY_POSTED.load(Relaxed) && collect(self.id);
+        call.frame.marks = call.frame.marks | Marks::PROGRESS.when(was_posted);
     }
 }
 

@@ -1,124 +1,148 @@
-//! Moves the state of an attempt into the thread-local while it runs, and out again.
+//! What an attempt shows the calls inside it, beyond its marks.
 
-use super::deadline::{Narrowed, RealClock};
-use super::frame::Frame;
-use super::marks::Marks;
-use super::{limits, thread};
+use super::deadline::{Deadline, Detached};
+use super::limits::{SharedBreaker, SharedBudget};
+use crate::call::Call;
 use crate::call::config::Config;
-use crate::platform::Moment;
 
-/// What an attempt shows the calls inside it. It borrows nothing, so the body can borrow anything.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope {
-    /// Whether all the other fields are at their defaults.
-    is_plain: bool,
-    inherit: bool,
-    /// The clock of the call's deadline, if it has one to pass on.
-    clock: Option<RealClock>,
-    budget: Option<limits::Key>,
-    breaker: Option<limits::Key>,
-    #[cfg(feature = "std")]
-    attempt: Option<core::num::NonZeroUsize>,
+/// A part of a call that is in the thread-local while its attempt runs, or a pair of such parts.
+///
+/// A front end names the parts that its options can have, so a call pays only for those. A scope
+/// borrows nothing from the options, so the body can borrow anything.
+pub trait Scope {
+    /// Puts the part into the thread-local.
+    fn show(&mut self, call: &mut Call);
+
+    /// Takes it out again, and notes what the calls inside did to it.
+    fn hide(&mut self, call: &mut Call);
 }
 
-impl Scope {
-    #[inline]
-    pub(in crate::call) fn new(config: &Config<'_>) -> Self {
-        let (inherit, budget, breaker) = (config.inherit, config.budget, config.breaker);
-        let clock = config.policy.deadline().and(RealClock::of(config.clock));
-        Self {
-            is_plain: inherit && clock.is_none() && budget.is_none() && breaker.is_none(),
-            inherit,
-            clock,
-            budget: budget.map(limits::key),
-            breaker: breaker.map(limits::key),
-            #[cfg(feature = "std")]
-            attempt: None,
-        }
+/// A scope that follows from a call's options.
+pub trait FromConfig: Scope {
+    /// Whether a call with these options has this part.
+    fn applies(config: &Config<'_>) -> bool;
+
+    /// The part, for a call that it applies to.
+    fn new(config: &Config<'_>) -> Self;
+}
+
+impl Scope for () {
+    #[inline(always)]
+    fn show(&mut self, _: &mut Call) {}
+
+    #[inline(always)]
+    fn hide(&mut self, _: &mut Call) {}
+}
+
+impl FromConfig for () {
+    #[inline(always)]
+    fn applies(_: &Config<'_>) -> bool {
+        false
     }
 
-    /// Lets the body report progress, under the id that this gives.
-    #[inline]
-    pub(in crate::call) fn bind(&mut self) -> usize {
-        self.is_plain = false;
-        #[cfg(feature = "std")]
-        return self.attempt.insert(super::progress::new_id()).get();
-        #[cfg(not(feature = "std"))]
-        0
+    #[inline(always)]
+    fn new(_: &Config<'_>) {}
+}
+
+impl<A: Scope, B: Scope> Scope for (A, B) {
+    #[inline(always)]
+    fn show(&mut self, call: &mut Call) {
+        self.0.show(call);
+        self.1.show(call);
     }
 
-    #[inline]
-    pub(in crate::call) fn enter<'a>(
-        &'a self,
-        frame: &'a mut Frame,
-        deadline: &'a mut Option<Moment>,
-    ) -> Inside<'a> {
-        let shown = if self.is_plain { None } else { Some(self.show(frame, deadline)) };
-        if frame.marks.has(Marks::GIVE_UPS) {
-            frame.give_ups.push();
-        }
-        let outer = thread(|thread| thread.marks.replace(frame.marks));
-        Inside { frame, outer, shown }
-    }
-
-    #[inline]
-    fn show<'a>(&'a self, frame: &mut Frame, deadline: &'a mut Option<Moment>) -> Shown<'a> {
-        limits::push(self.budget, frame.budget_was_claimed());
-        limits::push(self.breaker, frame.breaker_was_claimed());
-        Shown {
-            scope: self,
-            _deadline: Narrowed::new(deadline, self.clock, self.inherit),
-            #[cfg(feature = "std")]
-            attempt: self.attempt.map(|id| super::progress::Bound::new(id, &mut frame.marks)),
-        }
+    #[inline(always)]
+    fn hide(&mut self, call: &mut Call) {
+        self.1.hide(call);
+        self.0.hide(call);
     }
 }
 
-/// What it takes to undo [`Scope::show`].
-struct Shown<'a> {
-    scope: &'a Scope,
-    _deadline: Narrowed<'a>,
-    #[cfg(feature = "std")]
-    attempt: Option<super::progress::Bound>,
+impl<A: FromConfig, B: FromConfig> FromConfig for (A, B) {
+    #[inline(always)]
+    fn applies(config: &Config<'_>) -> bool {
+        A::applies(config) || B::applies(config)
+    }
+
+    #[inline(always)]
+    fn new(config: &Config<'_>) -> Self {
+        (A::new(config), B::new(config))
+    }
 }
 
-impl Shown<'_> {
-    #[inline]
-    fn hide(self, marks: &mut Marks) {
-        let breaker = Marks::BREAKER_CLAIMED.when(limits::pop(self.scope.breaker));
-        let budget = Marks::BUDGET_CLAIMED.when(limits::pop(self.scope.budget));
-        *marks = *marks | breaker | budget;
-        #[cfg(feature = "std")]
-        if let Some(attempt) = self.attempt {
-            attempt.unbind(marks);
+/// A part that applies or not by an option's value at run time.
+impl<S: Scope> Scope for Option<S> {
+    #[inline(always)]
+    fn show(&mut self, call: &mut Call) {
+        if let Some(part) = self {
+            part.show(call);
+        }
+    }
+
+    #[inline(always)]
+    fn hide(&mut self, call: &mut Call) {
+        if let Some(part) = self {
+            part.hide(call);
         }
     }
 }
 
-/// While this lives, new calls on this thread are inside the attempt. A panic drops it too.
-pub(in crate::call) struct Inside<'a> {
-    frame: &'a mut Frame,
-    outer: Marks,
-    shown: Option<Shown<'a>>,
+impl<S: FromConfig> FromConfig for Option<S> {
+    #[inline(always)]
+    fn applies(config: &Config<'_>) -> bool {
+        S::applies(config)
+    }
+
+    #[inline(always)]
+    fn new(config: &Config<'_>) -> Self {
+        if S::applies(config) { Some(S::new(config)) } else { None }
+    }
 }
 
-impl Drop for Inside<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        #[cold]
-        fn leave_rarely(frame: &mut Frame) {
-            if frame.marks.has(Marks::GIVE_UPS) {
-                frame.give_ups.pop();
-            }
-            #[cfg(feature = "std")]
-            super::progress::pass_outwards(&mut frame.marks);
+/// Every part that the options of a `Retrier` can have.
+pub(crate) type AllParts<const ASYNC: bool> =
+    ((Option<Detached>, Option<Deadline<ASYNC>>), (Option<SharedBudget>, Option<SharedBreaker>));
+
+/// The parts `S`, for options that are known only at run time.
+///
+/// Such a scope is large and mostly empty. So it stays in one place, and the code that shows it is
+/// in the program once, not once for each closure.
+pub(crate) struct InPlace<S>(Option<S>);
+
+impl<S: FromConfig> InPlace<S> {
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self(None)
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, config: &Config<'_>) {
+        if S::applies(config) {
+            self.0 = Some(S::new(config));
         }
-        self.frame.marks = thread(|thread| thread.marks.replace(self.outer));
-        if let Some(shown) = self.shown.take() {
-            shown.hide(&mut self.frame.marks);
+    }
+}
+
+impl<S: Scope> Scope for &mut InPlace<S> {
+    #[inline(always)]
+    fn show(&mut self, call: &mut Call) {
+        #[inline(never)]
+        fn outlined(parts: &mut impl Scope, call: &mut Call) {
+            parts.show(call);
         }
-        if self.frame.marks.has(Marks::GIVE_UPS | Marks::OUTER_PROGRESS) {
-            leave_rarely(self.frame);
+        if let Some(parts) = &mut self.0 {
+            outlined(parts, call);
+        }
+    }
+
+    #[inline(always)]
+    fn hide(&mut self, call: &mut Call) {
+        #[inline(never)]
+        fn outlined(parts: &mut impl Scope, call: &mut Call) {
+            parts.hide(call);
+        }
+        if let Some(parts) = &mut self.0 {
+            outlined(parts, call);
         }
     }
 }

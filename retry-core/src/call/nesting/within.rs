@@ -1,8 +1,7 @@
 //! A deadline for a whole request, with no retrying call of its own.
 
-use super::deadline::{Narrowed, RealClock};
+use super::deadline::{Limit, Saved};
 use crate::platform::{Clock, Moment};
-use crate::policy::delay::{duration, whole_nanos};
 use core::pin::Pin;
 use core::task::{Context, Poll};
 use core::time::Duration;
@@ -25,9 +24,7 @@ use core::time::Duration;
 /// assert_eq!((error.reason(), error.attempts()), (Reason::DeadlineExceeded, 1));
 /// ```
 pub fn within<R>(limit: Duration, work: impl FnOnce() -> R) -> R {
-    let deadline = &mut Some(after(limit, Clock::Sync));
-    let _narrowed = Narrowed::new(deadline, Some(RealClock::Sync), true);
-    work()
+    narrowed::<false, _>(&mut Clock::Sync.now(), limit, work)
 }
 
 /// [`within`] for a future. The `limit` counts from its first poll.
@@ -49,18 +46,32 @@ pub fn within<R>(limit: Duration, work: impl FnOnce() -> R) -> R {
 /// # }
 /// ```
 pub fn within_async<F: IntoFuture>(limit: Duration, work: F) -> impl Future<Output = F::Output> {
-    Within { limit, deadline: None, work: work.into_future() }
+    Within { limit, start: None, work: work.into_future() }
 }
 
-fn after(limit: Duration, clock: Clock<'_>) -> Moment {
-    // Going through nanoseconds caps the limit, so that `Duration::MAX` cannot overflow.
-    clock.now() + duration(whole_nanos(limit))
+fn narrowed<const ASYNC: bool, R>(
+    start: &mut Moment,
+    length: Duration,
+    work: impl FnOnce() -> R,
+) -> R {
+    struct Restore<'a, const ASYNC: bool>(Saved<ASYNC>, &'a mut Moment);
+
+    impl<const ASYNC: bool> Drop for Restore<'_, ASYNC> {
+        fn drop(&mut self) {
+            self.0.restore(Some(self.1));
+        }
+    }
+
+    let mut saved = Saved::<ASYNC>::default();
+    saved.narrow(Limit::new(*start, length));
+    let _restore = Restore(saved, start);
+    work()
 }
 
 pin_project_lite::pin_project! {
     struct Within<F> {
         limit: Duration,
-        deadline: Option<Moment>,
+        start: Option<Moment>,
         #[pin]
         work: F,
     }
@@ -71,8 +82,7 @@ impl<F: Future> Future for Within<F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        this.deadline.get_or_insert_with(|| after(*this.limit, Clock::Async));
-        let _narrowed = Narrowed::new(this.deadline, Some(RealClock::Async), true);
-        this.work.poll(cx)
+        let start = this.start.get_or_insert_with(|| Clock::Async.now());
+        narrowed::<true, _>(start, *this.limit, || this.work.poll(cx))
     }
 }

@@ -4,8 +4,7 @@ use crate::condition::Condition;
 use crate::{Context, Transient, Verdict};
 use core::time::Duration;
 
-#[cold]
-#[inline(never)]
+#[inline]
 pub fn by_type<E: Transient>(error: &E) -> Verdict {
     error.verdict()
 }

@@ -4,6 +4,7 @@ use super::Retrier;
 use super::loops::{Binding, Cancellation};
 use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng, Sees, Sleep};
 use crate::call::config::Site;
+use crate::call::nesting::{AllParts, Deadline};
 use crate::condition::Condition;
 use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
@@ -67,7 +68,14 @@ where
     for<'a> Env: AsyncSleep + Clock + Rng,
 {
     let (this, site) = (move || Retrier::new(*policy.borrow()), site(&operation));
-    Retrier::run_async(this, site, (), |_| pending::<()>(), pending(), move |()| operation())
+    Retrier::run_async::<Deadline<true>, _, _, _, _, _, _>(
+        this,
+        site,
+        (),
+        |_| pending::<()>(),
+        pending(),
+        move |()| operation(),
+    )
 }
 
 /// A closure is known by the place where it is passed, and named after the function that has it.
@@ -176,7 +184,14 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
     {
         let timer = crate::__real!(timer or move |timeout| self.env.sleep(timeout));
-        Self::run_async(move || self, site, self, timer, cancel, operation)
+        Self::run_async::<AllParts<true>, _, _, _, _, _, _>(
+            move || self,
+            site,
+            self,
+            timer,
+            cancel,
+            operation,
+        )
     }
 
     /// Lets `cancel` end the waiting of one call: a `&CancelToken` for `retry`, or any future

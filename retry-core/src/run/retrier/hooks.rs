@@ -69,14 +69,9 @@ pub trait Hooks<E, T: ?Sized> {
         None
     }
 
-    /// The `budget`, if that is set.
-    fn budget(&self) -> Option<&Budget> {
-        None
-    }
-
-    /// The `breaker`, if that is set.
-    fn breaker(&self) -> Option<&Breaker> {
-        None
+    /// The `budget` and the `breaker`, as far as they are set.
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        (None, None)
     }
 
     /// Runs each `on_retry`, on an event that it gets from `event`.
@@ -100,12 +95,9 @@ impl<E, T: ?Sized, A: Hooks<E, T>, B: Hooks<E, T>> Hooks<E, T> for (A, B) {
         self.1.backoff().or(self.0.backoff())
     }
 
-    fn budget(&self) -> Option<&Budget> {
-        self.1.budget().or(self.0.budget())
-    }
-
-    fn breaker(&self) -> Option<&Breaker> {
-        self.1.breaker().or(self.0.breaker())
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        let (earlier, newest) = (self.0.limits(), self.1.limits());
+        (newest.0.or(earlier.0), newest.1.or(earlier.1))
     }
 
     fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
@@ -137,16 +129,16 @@ impl<E, T: ?Sized, B: Backoff<E>> Hooks<E, T> for WithBackoff<B> {
 pub(super) struct WithBudget<B>(pub B);
 
 impl<E, T: ?Sized, B: Deref<Target = Budget>> Hooks<E, T> for WithBudget<B> {
-    fn budget(&self) -> Option<&Budget> {
-        Some(&self.0)
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        (Some(&self.0), None)
     }
 }
 
 pub(super) struct WithBreaker<B>(pub B);
 
 impl<E, T: ?Sized, B: Deref<Target = Breaker>> Hooks<E, T> for WithBreaker<B> {
-    fn breaker(&self) -> Option<&Breaker> {
-        Some(&self.0)
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        (None, Some(&self.0))
     }
 }
 
@@ -170,12 +162,8 @@ impl<E, T, H: Hooks<E, dyn AnyValue>> Hooks<E, T> for Untyped<H> {
         self.0.backoff()
     }
 
-    fn budget(&self) -> Option<&Budget> {
-        self.0.budget()
-    }
-
-    fn breaker(&self) -> Option<&Breaker> {
-        self.0.breaker()
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        self.0.limits()
     }
 
     fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)

@@ -6,17 +6,22 @@ use crate::call::Call;
 use crate::call::attempt::Running;
 use crate::call::config::{Config, Site};
 use crate::call::futures::Cancel;
+use crate::call::nesting::{AllParts, Bound, FromConfig, InPlace, Scope};
 use crate::call::wait::{Purse, Retry};
 use crate::condition::Condition;
 use crate::platform;
 use crate::{Attempt, Budget, Reason, RetryError, Verdict};
 use core::borrow::Borrow;
 use core::future::Pending;
+use core::ops::ControlFlow::{self, Break, Continue};
 use core::pin::Pin;
 use core::time::Duration;
 
+/// A failed outcome and its verdict, or `None` for an answer that a test has thrown away.
+type Failed<U, E> = Option<(Result<U, E>, Verdict)>;
+
 impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T, W, H, V> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn run<U, B: Binding>(
         &self,
         site: Site,
@@ -32,42 +37,100 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
             "a timeout cannot interrupt a sync closure: call `retry_async`, or remove the timeout \
              from the `Retrier` and set it on the client or socket"
         );
-        let config = || self.config(site, platform::Clock::Sync);
-        let mut call = Call::new(&config());
-        if !call.admit(&config()) {
+        let config = &self.config(site, platform::Clock::Sync);
+        let mut call = Call::new(config);
+        if !call.admit(config) {
             return call.report(Err(self.rejected()));
         }
+        // The loop is in a function of its own, so that a first success does not pay to set it up.
+        match self.attempt(&mut call, site, config, &mut operation) {
+            Break(outcome) => call.report(outcome),
+            Continue(failed) => {
+                self.keep_trying(call, site, failed, is_cancelled, sleep, operation)
+            }
+        }
+    }
+
+    /// Makes one sync attempt. Unless that ends the call, it gives the outcome and its verdict.
+    #[inline(always)]
+    fn attempt<U, B: Binding>(
+        &self,
+        call: &mut Call,
+        site: Site,
+        config: &Config<'_>,
+        operation: &mut impl FnMut(B) -> Result<U, E>,
+    ) -> ControlFlow<Result<U, E>, Failed<U, E>>
+    where
+        T: Sees<U>,
+    {
+        let mut scope = InPlace::<AllParts<false>>::empty();
+        scope.fill(config);
+        let (running, attempt) = B::begin(call, &mut scope, config);
+        let outcome = running.run(|| operation(attempt));
+        match self.judge::<U>(call, outcome.as_ref().map(T::see)) {
+            None if call.succeeded(&self.config(site, platform::Clock::Sync)) => Break(outcome),
+            verdict => Continue(verdict.map(|verdict| (outcome, verdict))),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn keep_trying<U, B: Binding>(
+        &self,
+        mut call: Call,
+        site: Site,
+        mut failed: Failed<U, E>,
+        is_cancelled: Option<impl Fn() -> bool + Copy>,
+        sleep: impl Fn(Duration),
+        mut operation: impl FnMut(B) -> Result<U, E>,
+    ) -> Result<U, RetryError<E>>
+    where
+        T: Sees<U>,
+    {
+        let config = &self.config(site, platform::Clock::Sync);
         loop {
-            let (running, attempt) = B::begin(&mut call, &config());
-            let outcome = running.run(|| operation(attempt));
-            let seen = outcome.as_ref().map(T::see);
-            let Some(verdict) = self.judge::<U>(&call, seen) else {
-                if call.succeeded(&config()) {
+            if let Some((outcome, verdict)) = failed {
+                let cancelled = is_cancelled.is_some_and(|is_cancelled| is_cancelled());
+                let retry = self.failed(
+                    &mut call,
+                    outcome.as_ref().map(T::see),
+                    &verdict,
+                    cancelled,
+                    config,
+                );
+                let Some((delay, wait)) = retry.and_then(|retry| call.confirm(retry, config, self))
+                else {
+                    return call.report(outcome);
+                };
+                // The outcome may hold a lock, so it outlives the sleep only if it may be returned.
+                let held = is_cancelled.zip(Some(outcome));
+                sleep(delay);
+                if let Some((_, outcome)) = held.filter(|(is_cancelled, _)| is_cancelled()) {
+                    call.withdraw(wait, Reason::Cancelled, config);
                     return call.report(outcome);
                 }
-                continue;
-            };
-            let cancelled = is_cancelled.is_some_and(|is_cancelled| is_cancelled());
-            let retry = self.failed(&mut call, seen, &verdict, cancelled, &config());
-            let Some((delay, wait)) = retry.and_then(|retry| call.confirm(retry, &config(), self))
-            else {
-                return call.report(outcome);
-            };
-            // The outcome may hold a lock, so it outlives the sleep only if it may be returned.
-            let held = is_cancelled.zip(Some(outcome));
-            sleep(delay);
-            if let Some((_, outcome)) = held.filter(|(is_cancelled, _)| is_cancelled()) {
-                call.withdraw(wait, Reason::Cancelled, &config());
-                return call.report(outcome);
+                wait.done();
             }
-            wait.done();
+            failed = match self.attempt(&mut call, site, config, &mut operation) {
+                Break(outcome) => return call.report(outcome),
+                Continue(failed) => failed,
+            };
         }
     }
 
     /// It takes the retrier from a closure, so that `retry_async` need not keep one in its future.
+    /// `S` has the parts of a scope that this retrier may need.
     #[inline]
     #[allow(clippy::manual_async_fn, reason = "an `async fn` would hold its arguments twice")]
-    pub(super) fn run_async<U, B: Binding, F, R: Borrow<Self>, L: Future, X: Cancellation>(
+    pub(super) fn run_async<
+        S: FromConfig,
+        U,
+        B: Binding,
+        F,
+        R: Borrow<Self>,
+        L: Future,
+        X: Cancellation,
+    >(
         this: impl Fn() -> R,
         site: Site,
         purse: impl Purse + Copy,
@@ -86,10 +149,15 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
             };
         }
         async move {
-            let mut call = Call::new(config!());
+            let mut call;
             let mut cancel = Cancel::listen(cancel);
-            if !call.admit(config!()) {
-                return call.report(Err(this().borrow().rejected()));
+            {
+                let this = this();
+                let config = &this.borrow().config(site, platform::Clock::Async);
+                call = Call::new(config);
+                if !call.admit(config) {
+                    return call.report(Err(this.borrow().rejected()));
+                }
             }
             'attempts: loop {
                 // Each scope ends before the next `await`, so that the outcome need not be `Send`.
@@ -103,8 +171,13 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
                         }};
                     }
                     let (retry, hook) = {
-                        let timeout = call.timeout(config!());
-                        let (running, attempt) = B::begin(&mut call, config!());
+                        let mut scope = InPlace::<S>::empty();
+                        let (timeout, (running, attempt)) = {
+                            let this = this();
+                            let config = &this.borrow().config(site, platform::Clock::Async);
+                            scope.fill(config);
+                            (call.timeout(config), B::begin(&mut call, &mut scope, config))
+                        };
                         // The closure is called in the scope too, since it may do work of its own.
                         let operation = &mut operation;
                         let body = async move { operation(attempt).await };
@@ -144,8 +217,9 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn config<'a>(&'a self, site: Site, real: platform::Clock<'a>) -> Config<'a> {
+        let (budget, breaker) = self.hooks.limits();
         Config {
             site,
             name: self.settings.name,
@@ -153,15 +227,15 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
             idempotent: self.settings.idempotent,
             inherit: self.settings.inherit,
             timeout: self.settings.timeout,
-            budget: self.hooks.budget(),
-            breaker: self.hooks.breaker(),
+            budget,
+            breaker,
             clock: self.env.own_clock().map_or(real, platform::Clock::Own),
             rng: self.env.own_rng(),
         }
     }
 
     /// The verdict on a failure, or `None` for a success.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn judge<U>(&self, call: &Call, outcome: Result<&T, &E>) -> Option<Verdict>
     where
         T: Sees<U>,
@@ -204,26 +278,44 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
 
 impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Purse for &Retrier<E, T, W, H, V> {
     fn budget(&self) -> Option<&Budget> {
-        self.hooks.budget()
+        self.hooks.limits().0
     }
 }
 
 /// What a closure is given: nothing, or its [`Attempt`].
 pub(super) trait Binding: Sized {
-    fn begin<'a>(call: &'a mut Call, config: &Config<'_>) -> (Running<'a>, Self);
+    type Scope: Scope;
+
+    fn begin<'a, S: Scope>(
+        call: &'a mut Call,
+        scope: S,
+        config: &Config<'_>,
+    ) -> (Running<'a, (S, Self::Scope)>, Self);
 }
 
 impl Binding for () {
-    #[inline]
-    fn begin<'a>(call: &'a mut Call, config: &Config<'_>) -> (Running<'a>, Self) {
-        (call.begin(config), ())
+    type Scope = ();
+
+    #[inline(always)]
+    fn begin<'a, S: Scope>(
+        call: &'a mut Call,
+        scope: S,
+        config: &Config<'_>,
+    ) -> (Running<'a, (S, Self::Scope)>, Self) {
+        (call.begin((scope, ()), config), ())
     }
 }
 
 impl Binding for Attempt {
-    #[inline]
-    fn begin<'a>(call: &'a mut Call, config: &Config<'_>) -> (Running<'a>, Self) {
-        call.begin_bound(config)
+    type Scope = Bound;
+
+    #[inline(always)]
+    fn begin<'a, S: Scope>(
+        call: &'a mut Call,
+        scope: S,
+        config: &Config<'_>,
+    ) -> (Running<'a, (S, Self::Scope)>, Self) {
+        call.begin_bound(scope, config)
     }
 }
 

@@ -20,6 +20,7 @@ pub mod parts {
 }
 
 use crate::backoff::{Backoff, Failure};
+use crate::call::config::Idempotent;
 use crate::classify::timeout;
 use crate::condition::{Condition, plain};
 use crate::{Breaker, Budget, ConfigError, Policy, Rejected, RetryEvent, TimedOut, Verdict};
@@ -81,7 +82,7 @@ pub struct Retrier<
 struct Settings<E> {
     policy: Policy,
     name: Option<&'static str>,
-    idempotent: Option<bool>,
+    idempotent: Idempotent,
     inherit: bool,
     timeout: Option<Duration>,
     /// These make an error of a cut attempt and of a refused one. Only the setters of `timeout` and
@@ -92,8 +93,15 @@ struct Settings<E> {
 
 impl<E> Settings<E> {
     const fn new(policy: Policy) -> Self {
-        let (name, idempotent, timeout, timed_out, rejected) = (None, None, None, None, None);
-        Self { policy, name, idempotent, inherit: true, timeout, timed_out, rejected }
+        Self {
+            policy,
+            name: None,
+            idempotent: Idempotent::Unstated,
+            inherit: true,
+            timeout: None,
+            timed_out: None,
+            rejected: None,
+        }
     }
 }
 
@@ -116,7 +124,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     /// With `false`, only failures with [`no_effect`](Verdict::no_effect) are retried. With `true`,
     /// the closure is repeated even if a step inside it is not idempotent.
     pub const fn idempotent(mut self, idempotent: bool) -> Self {
-        self.settings.idempotent = Some(idempotent);
+        self.settings.idempotent = Idempotent::stated(idempotent);
         self
     }
 

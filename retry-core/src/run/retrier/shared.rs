@@ -34,7 +34,7 @@ impl<E: Transient> Retrier<E> {
         Self {
             settings: Settings::new(policy),
             when: SharedCondition(Stored::Static(|error| error.verdict())),
-            hooks: SharedHooks { all: None, has_budget: false, has_breaker: false },
+            hooks: SharedHooks { all: None, with_limits: None },
             env: Env::REAL,
             value: PhantomData,
         }
@@ -52,8 +52,9 @@ where
     /// A shared retrier has the real sleep, clock and rng. Tests skip its waits with `test-util`.
     pub fn shared(self) -> Retrier<E, T> {
         self.map(|when, hooks, env| {
-            let (has_budget, has_breaker) = (hooks.budget().is_some(), hooks.breaker().is_some());
-            let hooks = SharedHooks { all: Some(Arc::new(hooks)), has_budget, has_breaker };
+            let all: Arc<dyn Hooks<E, T> + Send + Sync> = Arc::new(hooks);
+            let with_limits = (!matches!(all.limits(), (None, None))).then(|| Arc::clone(&all));
+            let hooks = SharedHooks { all: Some(all), with_limits };
             (SharedCondition(Stored::Heap(Arc::new(when))), hooks, env)
         })
     }
@@ -109,9 +110,9 @@ impl<E> Clone for SharedCondition<E> {
 /// The hooks of a `Retrier<E>`.
 pub struct SharedHooks<E, T: ?Sized> {
     all: Option<Arc<dyn Hooks<E, T> + Send + Sync>>,
-    // A success asks for these two, and should not pay a dynamic call to hear that there is none.
-    has_budget: bool,
-    has_breaker: bool,
+    /// The same, if they have a budget or a breaker. Every call asks for those, and should not pay
+    /// for a dynamic call to hear that there are none.
+    with_limits: Option<Arc<dyn Hooks<E, T> + Send + Sync>>,
 }
 
 impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
@@ -123,12 +124,8 @@ impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
         self.all.as_ref()?.backoff()
     }
 
-    fn budget(&self) -> Option<&Budget> {
-        if self.has_budget { self.all.as_ref()?.budget() } else { None }
-    }
-
-    fn breaker(&self) -> Option<&Breaker> {
-        if self.has_breaker { self.all.as_ref()?.breaker() } else { None }
+    fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
+        self.with_limits.as_ref().map_or((None, None), |hooks| hooks.limits())
     }
 
     fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
@@ -142,6 +139,6 @@ impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
 
 impl<E, T: ?Sized> Clone for SharedHooks<E, T> {
     fn clone(&self) -> Self {
-        Self { all: self.all.clone(), ..*self }
+        Self { all: self.all.clone(), with_limits: self.with_limits.clone() }
     }
 }

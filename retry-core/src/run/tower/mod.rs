@@ -27,7 +27,7 @@ mod service;
 
 pub use service::{ResponseFuture, Retry, RetryLayer};
 
-use crate::call::config::{Config, Site};
+use crate::call::config::{Config, Idempotent, Site};
 use crate::platform::Clock;
 use crate::{AnyValue, Policy, Retrier, Verdict};
 use std::sync::Arc;
@@ -86,12 +86,12 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
         RetryLayer(Arc::new(self))
     }
 
-    #[inline]
+    #[inline(always)]
     fn config(&self, request: Traits) -> Config<'_> {
         let config = self.retrier.config(self.site, Clock::Async);
         Config {
             policy: if request.can_clone { config.policy } else { &self.once },
-            idempotent: if request.idempotent { config.idempotent } else { Some(false) },
+            idempotent: if request.idempotent { config.idempotent } else { Idempotent::No },
             ..config
         }
     }

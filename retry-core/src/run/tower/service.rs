@@ -3,11 +3,11 @@
 use super::{RetryPolicy, Traits};
 use crate::call::Call;
 use crate::call::attempt::Running;
-use crate::call::nesting::Scope;
+use crate::call::nesting::{AllParts, InPlace};
 use crate::call::wait::{Purse, Wait};
 use crate::parts::Sees;
 use crate::platform::{Timer, sleep_async, timer};
-use crate::{AnyValue, Budget, Reason};
+use crate::{AnyValue, Budget, Reason, Verdict};
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::{fmt, mem};
@@ -52,15 +52,25 @@ where
             Traits { can_clone: spare.is_some(), idempotent: (policy.idempotent)(&request) };
         let config = policy.config(traits);
         let mut call = Call::new(&config);
-        let (mut attempt, mut timeout, mut stage) = (None, None, Stage::Refused);
-        if call.admit(&config) {
-            timeout = call.timeout(&config).map(timer);
-            let mut running = call.begin(&config);
-            attempt = Some(running.inside(|| self.inner.call(request)));
-            stage = Stage::Attempt(running.scope);
-        }
+        let mut scope = InPlace::empty();
+        scope.fill(&config);
+        let admitted = call.admit(&config);
+        let timeout = call.timeout(&config).map(timer);
+        let attempt =
+            admitted.then(|| call.begin(&mut scope, &config).run(|| self.inner.call(request)));
+        let stage = if admitted { Stage::Attempt } else { Stage::Refused };
         let service = self.inner.clone();
-        ResponseFuture { attempt, timer: timeout, stage, call, service, spare, traits, policy }
+        ResponseFuture {
+            attempt,
+            timer: timeout,
+            stage,
+            call,
+            scope,
+            service,
+            spare,
+            traits,
+            policy,
+        }
     }
 }
 
@@ -68,7 +78,7 @@ enum Stage<Outcome, P: Purse> {
     /// The breaker refused the first attempt.
     Refused,
     /// The timer is the attempt's timeout.
-    Attempt(Scope),
+    Attempt,
     /// The timer is the backoff.
     Backoff(Outcome, Wait<P>),
     /// The timer is the time left for the service to get ready. A lost answer has no wait.
@@ -88,6 +98,7 @@ pin_project_lite::pin_project! {
         timer: Option<Timer>,
         stage: Stage<Result<S::Response, S::Error>, Arc<RetryPolicy<Req, S::Error, T>>>,
         call: Call,
+        scope: InPlace<AllParts<true>>,
         service: S,
         spare: Option<Req>,
         traits: Traits,
@@ -100,8 +111,8 @@ pin_project_lite::pin_project! {
     {
         fn drop(this: Pin<&mut Self>) {
             let this = this.project();
-            if let Stage::Attempt(scope) = *this.stage {
-                Running { call: this.call, scope }.abandon(this.attempt);
+            if this.attempt.is_some() {
+                Running { call: this.call, scope: this.scope }.abandon(this.attempt);
             }
         }
     }
@@ -115,8 +126,8 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> Future for ResponseFut
             let mut this = self.as_mut().project();
             let ended = match *this.stage {
                 Stage::Refused => Some(Err(this.policy.retrier.rejected())),
-                Stage::Attempt(scope) => {
-                    let mut running = Running { call: this.call, scope };
+                Stage::Attempt => {
+                    let mut running = Running { call: this.call, scope: this.scope };
                     let outcome = match running.poll(this.attempt.as_mut(), cx) {
                         Poll::Ready(outcome) => Some(outcome),
                         Poll::Pending => {
@@ -153,17 +164,29 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> Future for ResponseFut
 impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req, T> {
     #[inline]
     fn after_attempt(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         outcome: Result<S::Response, S::Error>,
     ) -> Option<Result<S::Response, S::Error>> {
+        let this = self.as_mut().project();
+        let verdict =
+            this.policy.retrier.judge::<S::Response>(this.call, outcome.as_ref().map(T::see));
+        if verdict.is_none() && this.call.succeeded(&this.policy.config(*this.traits)) {
+            return Some(outcome);
+        }
+        self.after_failure(outcome, verdict)
+    }
+
+    /// Without a verdict, the outcome is a success that a test has thrown away.
+    #[cold]
+    #[inline(never)]
+    fn after_failure(
+        self: Pin<&mut Self>,
+        outcome: Result<S::Response, S::Error>,
+        verdict: Option<Verdict>,
+    ) -> Option<Result<S::Response, S::Error>> {
         let mut this = self.project();
-        let (policy, call) = (&*this.policy, this.call);
-        *this.stage = Stage::Done;
-        let seen = outcome.as_ref().map(T::see);
-        let Some(mut verdict) = policy.retrier.judge::<S::Response>(call, seen) else {
-            if call.succeeded(&policy.config(*this.traits)) {
-                return Some(outcome);
-            }
+        let (policy, call, seen) = (&*this.policy, this.call, outcome.as_ref().map(T::see));
+        let Some(mut verdict) = verdict else {
             this.timer.set(None);
             *this.stage = Stage::Readiness(outcome, None);
             return None;
@@ -184,6 +207,7 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
 
     /// The timer is set only once the service is seen to be busy. So a wait that ends right on the
     /// deadline is followed by its attempt, as it is in the other forms.
+    #[cold]
     fn poll_readiness(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Reason>> {
         let mut this = self.project();
         let room = || this.call.room(&this.policy.config(*this.traits));
@@ -199,6 +223,7 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
         poll_timer(this.timer, cx).map(|()| Err(Reason::DeadlineExceeded))
     }
 
+    #[cold]
     fn after_readiness(
         self: Pin<&mut Self>,
         readiness: Result<(), Reason>,
@@ -222,9 +247,9 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
 
         let config = &this.policy.config(*this.traits);
         this.timer.set(this.call.timeout(config).map(timer));
-        let mut running = this.call.begin(config);
-        this.attempt.set(Some(running.inside(|| this.service.call(request))));
-        *this.stage = Stage::Attempt(running.scope);
+        let running = this.call.begin(this.scope, config);
+        this.attempt.set(Some(running.run(|| this.service.call(request))));
+        *this.stage = Stage::Attempt;
         None
     }
 }
