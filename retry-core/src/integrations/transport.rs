@@ -17,6 +17,7 @@ const HOPELESS: [&str; 3] = [
 ];
 
 /// The verdict on a failure to connect, which comes before anything is sent.
+#[cfg_attr(target_family = "wasm", allow(dead_code, reason = "a browser does the connecting"))]
 pub(super) fn not_connected(error: &(dyn Error + 'static)) -> Verdict {
     let is_hopeless = |cause: &(dyn Error + 'static)| {
         // This is how rustls reports a rejected certificate, or a peer that does not speak TLS.
