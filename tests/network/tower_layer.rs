@@ -51,7 +51,9 @@ async fn only_idempotent_methods_are_replayed_after_a_possible_effect() {
 #[tokio::test]
 async fn a_post_that_had_no_effect_is_sent_again() {
     let waits = skip_waits();
-    let retrier = Retrier::new(Policy::DEFAULT).when_ok(retry_core::http::verdict).shared();
+    let retrier = Retrier::new(Policy::DEFAULT)
+        .when_ok::<http::Response<()>>(retry_core::http::verdict)
+        .shared();
     let busy =
         || http::Response::builder().status(429).header("retry-after", "10").body(()).unwrap();
     let mut answers =
