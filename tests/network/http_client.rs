@@ -212,10 +212,10 @@ fn our_own_errors_keep_their_verdicts() {
 }
 
 #[tokio::test]
-async fn naming_it_alone_covers_send_and_timeouts_inside_anyhow() {
+async fn naming_it_alone_covers_send_bodies_and_timeouts_inside_anyhow() {
     #[retrying(attempts = 9, base_s = 0.001, timeout_s = 0.3, when = caused_by::<HttpError>())]
     async fn fetch(http: &HttpClient, url: &str) -> anyhow::Result<u32> {
-        Ok(http.send(http.get(url)).await?.json().await.map_err(HttpError::from)?)
+        Ok(http.send(http.get(url)).await?.json().await?)
     }
     let (url, _) = script(&[status(503), Hang, CutBody, OK, OK]).await;
     assert_eq!(fetch(&http_client(), &url).await.unwrap(), 7);

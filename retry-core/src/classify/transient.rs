@@ -30,6 +30,18 @@ use crate::Verdict;
 pub trait Transient {
     /// Whether to retry after this error.
     fn verdict(&self) -> Verdict;
+
+    /// The verdict on an error that `?` would have made one of this type, had the function not
+    /// erased it. [`caused_by`](crate::caused_by) asks this if it finds no error of this type.
+    ///
+    /// `HttpError` answers for a `reqwest::Error`, such as one from reading a body.
+    #[must_use]
+    fn verdict_on_source(_error: &(dyn core::error::Error + 'static)) -> Option<Verdict>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 #[diagnostic::do_not_recommend]

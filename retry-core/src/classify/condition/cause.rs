@@ -38,7 +38,10 @@ pub struct CausedBy(fn(&(dyn Error + 'static)) -> Option<Verdict>);
 /// ```
 #[must_use]
 pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
-    CausedBy(|error| find(error, judge::<C>).or_else(|| chain(error).find_map(interruption)))
+    CausedBy(|error| {
+        let related = |cause| C::verdict_on_source(cause).or_else(|| interruption(cause));
+        find(error, judge::<C>).or_else(|| chain(error).find_map(related))
+    })
 }
 
 fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdict {

@@ -102,6 +102,10 @@ impl Transient for HttpError {
     fn verdict(&self) -> Verdict {
         self.verdict.pin_doubt()
     }
+
+    fn verdict_on_source(error: &(dyn Error + 'static)) -> Option<Verdict> {
+        error.downcast_ref().map(outside_send)
+    }
 }
 
 impl HasStatus for HttpError {
@@ -123,8 +127,7 @@ impl HasStatus for HttpError {
 /// [`not_idempotent`](Verdict::not_idempotent).
 impl From<reqwest::Error> for HttpError {
     fn from(error: reqwest::Error) -> Self {
-        let verdict = error.verdict();
-        Self::unanswered(if error.is_decode() { verdict } else { verdict.not_idempotent() }, error)
+        Self::unanswered(outside_send(&error), error)
     }
 }
 
@@ -175,4 +178,10 @@ impl Error for HttpError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         self.wrapped()?.source()
     }
+}
+
+/// Reading a body is a decode error. Any other comes from a request that `send` never saw, and
+/// whose method is not known.
+fn outside_send(error: &reqwest::Error) -> Verdict {
+    if error.is_decode() { error.verdict() } else { error.verdict().not_idempotent() }
 }
