@@ -137,7 +137,7 @@ fn a_breaker_warns_once_as_it_opens() {
         (0..40).for_each(|_| drop(retrier.retry(|| Ok(()))));
     });
     let about_it = |lines: Vec<String>| {
-        Vec::from_iter(lines.into_iter().filter(|line| line.contains("breaker")))
+        lines.into_iter().filter(|line| line.contains("breaker")).collect::<Vec<_>>()
     };
     assert_eq!(
         about_it(log),

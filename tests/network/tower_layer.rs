@@ -166,7 +166,7 @@ async fn a_service_that_is_not_ready_in_time_leaves_the_last_outcome_and_the_bud
     let policy = Policy::builder().attempts(2).base_s(1.0).jitter(Jitter::None).deadline_s(5.0);
     for (readiness, calls, seconds) in [
         (Ok(Duration::from_secs(3)), 2, 3),
-        (Ok(Duration::from_secs(60)), 1, 5),
+        (Ok(Duration::from_secs(59)), 1, 5),
         (Err(io::ErrorKind::NotConnected), 1, 1),
     ] {
         let budget = Arc::new(Budget::new(5, 0.0));

@@ -130,7 +130,7 @@ fn many_threads_open_and_close_it() {
     let (breaker, down) = (Breaker::new(), Provider::down());
     let on_eight_threads = |work: &(dyn Fn() + Sync)| {
         std::thread::scope(|scope| {
-            (0..8).for_each(|_| drop(scope.spawn(|| (0..500).for_each(|_| work()))))
+            (0..8).for_each(|_| drop(scope.spawn(|| (0..500).for_each(|_| work()))));
         });
     };
     on_eight_threads(&|| drop(call(&breaker, &down)));

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 const TREES: u64 = 10_000;
 
 /// One retrying call. A leaf sends a request, and any other runs its children.
+#[allow(clippy::struct_excessive_bools, reason = "they are drawn one by one")]
 struct Node {
     is_async: bool,
     is_attribute: bool,
@@ -78,9 +79,9 @@ enum PayError {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Promise {
-    NoRepeat,
-    NoFalseCertainty,
-    NoLateWait,
+    BookedOnce,
+    HonestDoubt,
+    TimelyWaits,
 }
 
 /// A way to take one rule away from the calls, to show that the checks can fail.
@@ -213,7 +214,7 @@ impl<'a> Place<'a> {
     fn check_wait(self, delay: Duration) {
         // The slack is for a deadline that was rounded to whole nanoseconds.
         let fits = |deadline| Instant::now() + delay <= deadline + Duration::from_nanos(2);
-        self.run.expect(Promise::NoLateWait, self.deadline.is_none_or(fits));
+        self.run.expect(Promise::TimelyWaits, self.deadline.is_none_or(fits));
     }
 
     fn sleep(self, delay: Duration) -> tokio::time::Sleep {
@@ -309,7 +310,7 @@ impl<'a> Place<'a> {
     ) -> io::Result<()> {
         let Err(error) = result else { return Ok(()) };
         let is_honest = error.in_doubt() || self.node.bookings() == booked_before;
-        self.run.expect(Promise::NoFalseCertainty, is_honest);
+        self.run.expect(Promise::HonestDoubt, is_honest);
         match self.run.pick(&[0, 1, 2, 3, 4]) {
             0 => Ok(()),
             1 => Err(ConnectionRefused.into()),
@@ -328,7 +329,7 @@ async fn broken_promises(trees: u64, without: Without) -> (BTreeSet<Promise>, u3
         let tree = Node::random(&mut rng, 1, true);
         let run = Run { rng: RefCell::new(rng), without, broken: RefCell::default() };
         let _ = Place::enter(&run, &tree, None).call_async().await;
-        run.expect(Promise::NoRepeat, !tree.booked_twice());
+        run.expect(Promise::BookedOnce, !tree.booked_twice());
         let found = run.broken.take();
         assert!(without != Without::Nothing || found.is_empty(), "seed {seed} breaks {found:?}");
         broken.extend(found);
@@ -346,10 +347,10 @@ async fn no_tree_repeats_a_step_hides_a_booking_or_waits_too_long() {
 #[tokio::test(start_paused = true)]
 async fn without_any_one_rule_some_tree_does() {
     for (without, promise) in [
-        (Without::DoubtByDefault, Promise::NoFalseCertainty),
-        (Without::DoubtFromInside, Promise::NoFalseCertainty),
-        (Without::StopsFromInside, Promise::NoRepeat),
-        (Without::InheritedDeadlines, Promise::NoLateWait),
+        (Without::DoubtByDefault, Promise::HonestDoubt),
+        (Without::DoubtFromInside, Promise::HonestDoubt),
+        (Without::StopsFromInside, Promise::BookedOnce),
+        (Without::InheritedDeadlines, Promise::TimelyWaits),
     ] {
         assert!(broken_promises(500, without).await.0.contains(&promise), "{promise:?}");
     }

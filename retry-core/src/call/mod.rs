@@ -11,7 +11,10 @@ mod telemetry;
 pub mod test_util;
 pub(crate) mod wait;
 
-#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+#[cfg(any(
+    feature = "sqlx",
+    all(feature = "reqwest", not(all(target_family = "wasm", target_os = "unknown")))
+))]
 pub(crate) use nesting::Step;
 
 use crate::platform::Moment;

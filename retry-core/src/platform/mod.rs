@@ -13,7 +13,7 @@ pub use os::*;
 #[cfg(not(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown")))))]
 mod bare;
 #[cfg(not(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown")))))]
-pub use bare::*;
+pub(crate) use bare::*;
 
 use core::time::Duration;
 

@@ -13,7 +13,10 @@ mod marks;
 #[cfg(feature = "std")]
 mod progress;
 mod scope;
-#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+#[cfg(any(
+    feature = "sqlx",
+    all(feature = "reqwest", not(all(target_family = "wasm", target_os = "unknown")))
+))]
 mod step;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 mod within;
@@ -32,7 +35,10 @@ pub use progress::Bound;
 pub(super) use progress::progress;
 pub(crate) use scope::{AllParts, InPlace};
 pub use scope::{FromConfig, Scope};
-#[cfg(any(feature = "reqwest", feature = "sqlx"))]
+#[cfg(any(
+    feature = "sqlx",
+    all(feature = "reqwest", not(all(target_family = "wasm", target_os = "unknown")))
+))]
 pub(crate) use step::Step;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 pub use within::{within, within_async};

@@ -63,6 +63,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
     /// assert_eq!(retrier.retry_async(get).await.unwrap(), 200);
     /// # }
     /// ```
+    #[allow(clippy::type_complexity, reason = "nobody writes this type")]
     pub fn on_retry_async<F: Fn(RetryEvent<'_, T, E>) -> O, O: Future<Output = ()>>(
         self,
         hook: F,

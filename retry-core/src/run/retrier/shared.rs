@@ -3,12 +3,14 @@
 use super::hooks::Hooks;
 use super::parts::Env;
 use super::{Retrier, Settings};
-use crate::backoff::Backoff;
 use crate::condition::Condition;
-use crate::{Breaker, Budget, Context, Policy, RetryEvent, Transient, Verdict};
+use crate::{Context, Policy, Transient, Verdict};
 use core::marker::PhantomData;
 #[cfg(feature = "std")]
-use std::sync::Arc;
+use {
+    crate::{Breaker, Budget, RetryEvent, backoff::Backoff},
+    std::sync::Arc,
+};
 
 impl<E: Transient> Retrier<E> {
     /// A `Retrier<E>` for a `static`. It retries what `E` calls [`Transient`].
@@ -33,7 +35,7 @@ impl<E: Transient> Retrier<E> {
     pub const fn constant(policy: Policy) -> Self {
         Self {
             settings: Settings::new(policy),
-            when: SharedCondition(Stored::Static(|error| error.verdict())),
+            when: SharedCondition(Stored::Static(E::verdict)),
             hooks: SharedHooks { all: None, with_limits: None },
             env: Env::REAL,
             value: PhantomData,
@@ -52,31 +54,11 @@ where
     /// A shared retrier has the real sleep, clock and rng. Tests skip its waits with `test-util`.
     pub fn shared(self) -> Retrier<E, T> {
         self.map(|when, hooks, env| {
-            let all: Arc<dyn Hooks<E, T> + Send + Sync> = Arc::new(hooks);
+            let all: HeapHooks<E, T> = Arc::new(hooks);
             let with_limits = (!matches!(all.limits(), (None, None))).then(|| Arc::clone(&all));
             let hooks = SharedHooks { all: Some(all), with_limits };
             (SharedCondition(Stored::Heap(Arc::new(when))), hooks, env)
         })
-    }
-}
-
-/// Without an allocator there is only the constant retrier, which points to nothing.
-#[cfg(not(feature = "std"))]
-struct Arc<D: ?Sized>(core::convert::Infallible, PhantomData<D>);
-
-#[cfg(not(feature = "std"))]
-impl<D: ?Sized> core::ops::Deref for Arc<D> {
-    type Target = D;
-
-    fn deref(&self) -> &D {
-        match self.0 {}
-    }
-}
-
-#[cfg(not(feature = "std"))]
-impl<D: ?Sized> Clone for Arc<D> {
-    fn clone(&self) -> Self {
-        match self.0 {}
     }
 }
 
@@ -85,14 +67,16 @@ pub struct SharedCondition<E>(Stored<E>);
 
 enum Stored<E> {
     Static(fn(&E) -> Verdict),
-    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    #[cfg(feature = "std")]
     Heap(Arc<dyn Condition<E> + Send + Sync>),
 }
 
 impl<E> Condition<E> for SharedCondition<E> {
+    #[cfg_attr(not(feature = "std"), allow(unused_variables))]
     fn check(&self, error: &E, context: &Context) -> Verdict {
         match &self.0 {
             Stored::Static(verdict) => verdict(error),
+            #[cfg(feature = "std")]
             Stored::Heap(condition) => condition.check(error, context),
         }
     }
@@ -102,19 +86,30 @@ impl<E> Clone for SharedCondition<E> {
     fn clone(&self) -> Self {
         Self(match &self.0 {
             Stored::Static(verdict) => Stored::Static(*verdict),
+            #[cfg(feature = "std")]
             Stored::Heap(condition) => Stored::Heap(Arc::clone(condition)),
         })
     }
 }
 
+#[cfg(feature = "std")]
+type HeapHooks<E, T> = Arc<dyn Hooks<E, T> + Send + Sync>;
+/// Without an allocator there is only the constant retrier, which has no hooks.
+#[cfg(not(feature = "std"))]
+type HeapHooks<E, T> = PhantomData<fn(&E, &T)>;
+
 /// The hooks of a `Retrier<E>`.
 pub struct SharedHooks<E, T: ?Sized> {
-    all: Option<Arc<dyn Hooks<E, T> + Send + Sync>>,
+    all: Option<HeapHooks<E, T>>,
     /// The same, if they have a budget or a breaker. Every call asks for those, and should not pay
     /// for a dynamic call to hear that there are none.
-    with_limits: Option<Arc<dyn Hooks<E, T> + Send + Sync>>,
+    with_limits: Option<HeapHooks<E, T>>,
 }
 
+#[cfg(not(feature = "std"))]
+impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {}
+
+#[cfg(feature = "std")]
 impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
     fn when_ok(&self, value: &T, context: &Context) -> Option<Verdict> {
         self.all.as_ref()?.when_ok(value, context)
@@ -138,6 +133,7 @@ impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
 }
 
 impl<E, T: ?Sized> Clone for SharedHooks<E, T> {
+    #[allow(clippy::clone_on_copy, reason = "they are `Copy` only without `std`")]
     fn clone(&self) -> Self {
         Self { all: self.all.clone(), with_limits: self.with_limits.clone() }
     }
