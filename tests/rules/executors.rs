@@ -64,35 +64,54 @@ fn calls_and_threads_do_not_share_jitter() {
     assert_eq!(delays.len(), 6);
 }
 
+/// Runs the test of this name in a process of its own, unless this is that process. A forked child
+/// must not need a lock that another test's thread held at the fork.
+#[cfg(unix)]
+fn is_alone(test: &str) -> bool {
+    if std::env::var_os("ALONE").is_some() {
+        return true;
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let run = command.args(["--exact", test]).env("ALONE", "1").output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("1 passed"), "{run:?}");
+    false
+}
+
+#[cfg(unix)]
+fn jitter_of_a_forked_child() -> String {
+    use std::io::{Read, Write};
+    let (mut reader, mut writer) = std::os::unix::net::UnixStream::pair().unwrap();
+    if let fork::Fork::Child = fork::fork().unwrap() {
+        write!(writer, "{:?}", jitter()).unwrap();
+        std::process::exit(0);
+    }
+    drop(writer);
+    let mut delays = String::new();
+    reader.read_to_string(&mut delays).unwrap();
+    assert!(delays.starts_with('['));
+    delays
+}
+
 #[cfg(unix)]
 #[test]
 fn forked_children_do_not_share_jitter() {
-    use std::io::{Read, Write};
-    // The child must not need a lock that another test's thread held at the fork.
-    if std::env::var_os("ALONE").is_none() {
-        let name = "executors::forked_children_do_not_share_jitter";
-        let run = std::process::Command::new(std::env::current_exe().unwrap())
-            .args(["--exact", name])
-            .env("ALONE", "1")
-            .output()
-            .unwrap();
-        assert!(String::from_utf8_lossy(&run.stdout).contains("1 passed"), "{run:?}");
-        return;
+    if is_alone("executors::forked_children_do_not_share_jitter") {
+        jitter();
+        let delays =
+            [jitter_of_a_forked_child(), jitter_of_a_forked_child(), format!("{:?}", jitter())];
+        assert_eq!(HashSet::from(delays).len(), 3);
     }
-    jitter();
-    let child = |()| {
-        let (mut reader, mut writer) = std::os::unix::net::UnixStream::pair().unwrap();
-        if let fork::Fork::Child = fork::fork().unwrap() {
-            write!(writer, "{:?}", jitter()).unwrap();
-            std::process::exit(0);
-        }
-        drop(writer);
-        let mut delays = String::new();
-        reader.read_to_string(&mut delays).unwrap();
-        assert!(delays.starts_with('['));
-        delays
-    };
-    let mut delays: HashSet<_> = [(); 2].map(child).into();
-    delays.insert(format!("{:?}", jitter()));
-    assert_eq!(delays.len(), 3);
+}
+
+/// If a retry took a lock, some child would inherit it locked, and this test would never end.
+#[cfg(unix)]
+#[test]
+fn a_child_that_is_forked_amid_retries_can_retry() {
+    if is_alone("executors::a_child_that_is_forked_amid_retries_can_retry") {
+        drop(retry_core::test_util::skip_waits());
+        jitter();
+        std::thread::spawn(|| std::iter::repeat_with(jitter).for_each(drop));
+        let children: HashSet<_> = (0..100).map(|_| jitter_of_a_forked_child()).collect();
+        assert_eq!(children.len(), 100);
+    }
 }
