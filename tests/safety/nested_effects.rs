@@ -149,3 +149,29 @@ async fn work_that_a_closure_does_before_it_gives_its_future_is_inside() {
     let attempt = || std::future::ready(book().and(Err::<(), _>(ConnectionRefused.into())));
     assert_eq!(summary(retry_core::retry_async(Policy::DEFAULT, attempt).await), STOPPED);
 }
+
+#[test]
+fn a_call_that_is_run_again_from_outside_keeps_the_doubt_of_its_earlier_run() {
+    #[retrying(attempts = 1)]
+    fn charge(bank: &Provider) -> Result<(), RetryError<io::Error>> {
+        bank.call()
+    }
+    /// The doubt of each charge that fails, in a checkout whose receipt always times out.
+    fn doubts(answers: &[Option<ErrorKind>], progress_in: u32) -> Vec<bool> {
+        let (bank, mut doubts, mut attempts) = (Provider::script(answers), vec![], 0);
+        let checkout = Retrier::new(Policy::DEFAULT).sleep(|_| ()).retry_with(|attempt| {
+            attempts += 1;
+            if attempts == progress_in {
+                attempt.progress();
+            }
+            doubts.extend(charge(&bank).err().map(|error| error.in_doubt()));
+            Err::<(), io::Error>(TimedOut.into())
+        });
+        checkout.unwrap_err();
+        doubts
+    }
+    let refused = Some(ConnectionRefused);
+    assert_eq!(doubts(&[None, refused, refused], 0), [true, true]);
+    assert_eq!(doubts(&[refused, refused, refused], 0), [false, false, false]);
+    assert_eq!(doubts(&[None, refused, refused, refused], 2), [false, false, false]);
+}

@@ -276,40 +276,36 @@ impl<'a> Place<'a> {
     }
 
     fn call(self) -> io::Result<()> {
-        let before = self.node.bookings();
         if self.run.without == Without::DoubtFromInside && self.node.children.is_empty() {
             let answer = self.request().map_err(|error| error.kind());
             let alone =
                 move || retry_core::retry(Policy::DISABLED, || answer.map_err(io::Error::from));
-            return self
-                .hand_over(before, std::thread::spawn(alone).join().unwrap(), |error| error);
+            return self.hand_over(std::thread::spawn(alone).join().unwrap(), |error| error);
         }
         match self.node.error_type {
-            0 => self.hand_over(before, plain::call(self), |error| error),
-            1 => self.hand_over(before, typed::call(self), io::Error::other),
-            _ => self.hand_over(before, erased::call(self), io::Error::other),
+            0 => self.hand_over(plain::call(self), |error| error),
+            1 => self.hand_over(typed::call(self), io::Error::other),
+            _ => self.hand_over(erased::call(self), io::Error::other),
         }
     }
 
     async fn call_async(self) -> io::Result<()> {
-        let before = self.node.bookings();
         match self.node.error_type {
             _ if !self.node.is_async => self.call(),
-            0 => self.hand_over(before, plain::call_async(self).await, |error| error),
-            1 => self.hand_over(before, typed::call_async(self).await, io::Error::other),
-            _ => self.hand_over(before, erased::call_async(self).await, io::Error::other),
+            0 => self.hand_over(plain::call_async(self).await, |error| error),
+            1 => self.hand_over(typed::call_async(self).await, io::Error::other),
+            _ => self.hand_over(erased::call_async(self).await, io::Error::other),
         }
     }
 
-    /// Checks the doubt of a call, and passes its error on as a careless caller might.
+    /// Checks the doubt of a call against all its runs so far, and passes its error on as a careless caller might.
     fn hand_over<E>(
         self,
-        booked_before: u32,
         result: Result<(), RetryError<E>>,
         into_io: impl Fn(E) -> io::Error,
     ) -> io::Result<()> {
         let Err(error) = result else { return Ok(()) };
-        let is_honest = error.in_doubt() || self.node.bookings() == booked_before;
+        let is_honest = error.in_doubt() || self.node.bookings() == 0;
         self.run.expect(Promise::HonestDoubt, is_honest);
         match self.run.pick(&[0, 1, 2, 3, 4]) {
             0 => Ok(()),

@@ -73,8 +73,7 @@ impl Call {
     pub fn admit(&mut self, config: &Config<'_>) -> bool {
         let admitted = decide::breaker_admits(config);
         if !admitted {
-            self.reason = Reason::BreakerOpen;
-            telemetry::give_up(config.name(), 0, self.reason, false);
+            self.stop(Reason::BreakerOpen, config.name());
         }
         admitted
     }
@@ -329,10 +328,17 @@ impl Call {
 
     #[cold]
     fn give_up(&mut self, reason: Reason, config: &Config<'_>) {
-        self.reason = reason;
         if reason != Reason::NotRetryable {
             nesting::gave_up(config);
         }
-        telemetry::give_up(config.name(), self.failures, reason, self.in_doubt);
+        self.stop(reason, config.name());
+    }
+
+    #[cold]
+    fn stop(&mut self, reason: Reason, name: Name) {
+        self.reason = reason;
+        // A refusal says nothing of the same request in an earlier attempt of a call further out.
+        self.in_doubt |= nesting::may_repeat_an_effect();
+        telemetry::give_up(name, self.failures, reason, self.in_doubt);
     }
 }

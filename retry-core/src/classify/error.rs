@@ -45,7 +45,11 @@ impl<E> RetryError<E> {
     /// Whether *any* attempt may have taken effect.
     ///
     /// It is `false` only if every attempt failed with a verdict of
-    /// [`no_effect`](Verdict::no_effect), and so did every retrying call inside those attempts.
+    /// [`no_effect`](Verdict::no_effect), and so did every retrying call inside those attempts. If a
+    /// call around this one is retrying, the calls in its earlier attempts count too.
+    ///
+    /// It speaks for this call alone. It knows nothing of the steps before it, or of an earlier call
+    /// for the same order.
     pub fn in_doubt(&self) -> bool {
         self.give_up.in_doubt
     }

@@ -85,6 +85,7 @@ const DOTTED: &str = "retry-core gave up................................";
 impl GiveUp {
     /// Reads the outermost `RetryError`, of any type, among `error` and its causes.
     ///
+    /// It speaks only for the call that failed, and not for steps that succeeded before that one.
     /// `None` says nothing about the effect, so treat it as doubt.
     #[must_use]
     pub fn find(error: &(dyn Error + 'static)) -> Option<Self> {

@@ -25,7 +25,8 @@ use crate::Verdict;
     label = "this error type is not `Transient`",
     note = "for your own type: `#[derive(Transient)]`, and mark the retryable variants `#[transient]`",
     note = "or give the option `retry_on = PATTERN` or `when = |error| ..`; `retry_on = _` retries every error",
-    note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = caused_by::<reqwest::Error>().or(caused_by::<std::io::Error>())`, with `use retry_core::condition::{{Condition, caused_by}}`"
+    note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = caused_by::<A>().or(caused_by::<B>())`, with `use retry_core::condition::{{Condition, caused_by}}`; such types are `HttpError` for our `HttpClient`, `reqwest::Error` for a plain client, `std::io::Error` and your own",
+    note = "on a `Retrier`, pass that value to `.condition(..)`, and a closure to `.when(..)`"
 )]
 pub trait Transient {
     /// Whether to retry after this error.

@@ -85,6 +85,9 @@ impl Frame {
             self.give_ups.start_over();
             give_ups::forget(site);
         }
+        if self.marks.has(Marks::EFFECT | Marks::FLYING) {
+            self.give_ups.note_effect();
+        }
         let in_doubt = self.made_progress() || self.may_have_effect(verdict);
         self.close(in_doubt);
         in_doubt
@@ -154,7 +157,7 @@ impl Frame {
         let marks = Marks::EFFECT | Marks::UNREPEATABLE.when(self.is_unrepeatable());
         update(|outer| outer | marks.when(effect));
         self.give_ups.end_attempt(!self.marks.has(Marks::DETACHED));
-        self.marks = self.marks.only(Marks::GIVE_UPS);
+        self.marks = Marks::GIVE_UPS.when(self.give_ups.is_some());
     }
 
     /// An attempt that is still open has succeeded, panicked or been dropped. Each may have had

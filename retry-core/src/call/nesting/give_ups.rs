@@ -1,4 +1,5 @@
-//! Remembers which functions have given up, so that nested attempts add up and do not multiply.
+//! Remembers the calls inside earlier attempts: which gave up, so that attempts add up and do not
+//! multiply, and whether any had an effect, so that its repeat does not claim to have had none.
 
 use super::marks::Marks;
 use super::thread;
@@ -8,16 +9,24 @@ use core::mem::{self, ManuallyDrop};
 use std::boxed::Box;
 use std::vec::Vec;
 
-/// The give-ups inside one call.
+/// What became of the calls inside one call.
 #[derive(Default)]
 struct Record {
     /// These gave up in an earlier attempt, and get one attempt each time.
     spent: Vec<Site>,
     /// These gave up in this attempt, in which they keep their retries.
     fresh: Vec<Site>,
+    had_effect: bool,
     hides_outer: bool,
     /// While this is on the thread's stack, the next record further out.
     outer: Option<Box<Record>>,
+}
+
+impl Record {
+    fn start_over(&mut self) {
+        self.spent.clear();
+        self.had_effect = false;
+    }
 }
 
 /// A call's record, between its attempts and polls. Most calls never have one.
@@ -67,9 +76,14 @@ impl Held {
         }
     }
 
-    /// Forgets the give-ups of earlier attempts.
+    /// Notes that a call inside this attempt may have taken effect.
+    pub fn note_effect(&mut self) {
+        self.0.get_or_insert_default().had_effect = true;
+    }
+
+    /// Forgets the earlier attempts.
     pub fn start_over(&mut self) {
-        self.0.iter_mut().for_each(|record| record.spent.clear());
+        self.0.iter_mut().for_each(|record| record.start_over());
     }
 
     pub fn release(&mut self) {
@@ -120,6 +134,19 @@ pub(super) fn is_spent(site: Site) -> bool {
         core::iter::successors(top.as_deref(), |record| visible_outer(record))
             .any(|record| record.spent.contains(&site))
     })
+}
+
+/// Whether a call inside an earlier attempt of a call around this one may have taken effect.
+pub(in crate::call) fn may_repeat_an_effect() -> bool {
+    with_stack(|top| {
+        let mut records = core::iter::successors(top.as_deref(), |record| record.outer.as_deref());
+        records.any(|record| record.had_effect)
+    })
+}
+
+/// [`Held::start_over`] for the innermost record.
+pub(super) fn start_over() {
+    with_stack(|top| top.iter_mut().for_each(|record| record.start_over()));
 }
 
 fn visible_outer(record: &Record) -> Option<&Record> {

@@ -26,6 +26,7 @@ pub(super) use deadline::skip;
 pub use deadline::{Deadline, Detached};
 pub(super) use deadline::{Limit, time_left};
 pub(super) use frame::Frame;
+pub(super) use give_ups::may_repeat_an_effect;
 pub(super) use limits::claim;
 pub use limits::{Shared, SharedBreaker, SharedBudget};
 pub(super) use marks::Marks;

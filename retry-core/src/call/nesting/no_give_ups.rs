@@ -16,6 +16,7 @@ impl Held {
     pub fn push(&mut self) {}
     pub fn pop(&mut self) {}
     pub fn end_attempt(&mut self, _: bool) {}
+    pub fn note_effect(&mut self) {}
     pub fn start_over(&mut self) {}
     pub fn release(&mut self) {}
 }
@@ -25,6 +26,10 @@ pub(super) fn any() -> bool {
 }
 
 pub(super) fn is_spent(_: Site) -> bool {
+    false
+}
+
+pub(in crate::call) fn may_repeat_an_effect() -> bool {
     false
 }
 

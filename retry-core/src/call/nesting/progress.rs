@@ -28,6 +28,9 @@ pub(in crate::call) fn progress(id: usize) {
             let earlier = Marks::EARLIER_UNREPEATABLE.when(marks.has(Marks::UNREPEATABLE));
             let marks = marks.without(Marks::EFFECT | Marks::UNREPEATABLE);
             thread.marks.set(marks | Marks::PROGRESS | earlier);
+            if marks.has(Marks::GIVE_UPS) {
+                super::give_ups::start_over();
+            }
         } else if marks.has(Marks::OPEN) && passing.get() == 0 {
             passing.set(id);
             update(|marks| marks | Marks::OUTER_PROGRESS);
