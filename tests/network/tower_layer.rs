@@ -236,3 +236,48 @@ async fn a_lost_answer_sends_the_request_again() {
     let _lost = retry_core::test_util::lose_answers();
     assert_eq!(service.oneshot(()).await.unwrap(), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_request_whose_future_is_put_aside_is_not_repeated_from_outside() {
+    let layer = RetryPolicy::new(Retrier::constant(Policy::DEFAULT), |()| Some(()), |()| false);
+    let mut service = ServiceBuilder::new()
+        .layer(layer.into_layer())
+        .service_fn(|()| future::ready(io::Result::Ok(())));
+    let mut answers = vec![];
+    let result = retry_core::retry(Policy::DEFAULT, || {
+        answers.push(service.call(()));
+        Err::<(), io::Error>(io::ErrorKind::ConnectionRefused.into())
+    });
+    assert_eq!((answers.len(), result.unwrap_err().in_doubt()), (1, true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_response_gives_up_the_connection_that_its_retry_needs() {
+    /// Each response is the one connection, and the service is ready only while none is alive.
+    #[derive(Clone)]
+    struct OneConnection(Arc<tokio::sync::Semaphore>);
+
+    impl Service<()> for OneConnection {
+        type Response = tokio::sync::OwnedSemaphorePermit;
+        type Error = io::Error;
+        type Future = future::Ready<io::Result<Self::Response>>;
+
+        fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+            if self.0.available_permits() == 0 { Poll::Pending } else { Poll::Ready(Ok(())) }
+        }
+
+        fn call(&mut self, (): ()) -> Self::Future {
+            future::ready(Arc::clone(&self.0).try_acquire_owned().map_err(io::Error::other))
+        }
+    }
+
+    let waits = skip_waits();
+    let retrier =
+        Retrier::new(Policy::DEFAULT).when_ok::<tokio::sync::OwnedSemaphorePermit>(|_| true);
+    let layer = RetryPolicy::new(retrier.shared(), |()| Some(()), |()| true).into_layer();
+    let service = ServiceBuilder::new()
+        .layer(layer)
+        .service(OneConnection(Arc::new(tokio::sync::Semaphore::new(1))));
+    let answer = tokio::time::timeout(Duration::from_secs(999), service.oneshot(())).await;
+    assert!(answer.unwrap().is_ok() && waits.delays().len() == 2);
+}

@@ -102,12 +102,12 @@ fn an_inner_give_up_counts_as_a_failure() {
     enum Error {
         #[transient(inner)]
         Inner(RetryError<io::Error>),
-        #[transient(no_effect)]
-        Rejected,
+        #[transient(inner)]
+        Rejected(retry_core::Rejected),
     }
     impl From<retry_core::Rejected> for Error {
-        fn from(_: retry_core::Rejected) -> Self {
-            Self::Rejected
+        fn from(rejected: retry_core::Rejected) -> Self {
+            Self::Rejected(rejected)
         }
     }
     #[retrying(breaker = breaker)]
@@ -139,4 +139,34 @@ fn many_threads_open_and_close_it() {
     let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).breaker(&breaker).rng(|| 0.0);
     on_eight_threads(&|| drop(retrier.retry(|| Ok(()))));
     assert!(!breaker.is_open() && breaker.health() >= 1.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_closes_again_when_a_call_shares_it_with_a_task_that_it_spawns() {
+    #[retrying(attempts = 1, breaker = breaker, rng = || 1.0)]
+    async fn outer(breaker: &'static Breaker, p: &'static Provider) -> io::Result<()> {
+        tokio::spawn(once(breaker, p)).await?.map_err(RetryError::into_inner)
+    }
+    let (breaker, up) =
+        (Box::leak(Box::new(opened().await)), Box::leak(Box::new(Provider::failing(&[]))));
+    for _ in 0..100 {
+        let _ = outer(breaker, up).await;
+        tokio::time::sleep(secs(0.1)).await;
+    }
+    assert!(!breaker.is_open());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_outer_call_counts_a_failure_if_the_inner_one_was_dropped() {
+    #[retrying(breaker = breaker)]
+    async fn hang(breaker: &Breaker) -> io::Result<()> {
+        std::future::pending().await
+    }
+    #[retrying(attempts = 30, breaker = breaker)]
+    async fn outer(breaker: &Breaker) -> io::Result<()> {
+        tokio::time::timeout(secs(1.0), hang(breaker)).await?
+    }
+    let breaker = Breaker::new();
+    outer(&breaker).await.unwrap_err();
+    assert!(breaker.is_open());
 }

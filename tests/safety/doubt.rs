@@ -101,7 +101,8 @@ mod a_bool_keeps_what_the_type_knows_and_a_verdict_does_not {
 
 mod a_refused_connection_is_not_certain_as_a_cause {
     use super::*;
-    use retry_core::caused_by;
+    use retry_core::condition::{Condition, caused_by};
+    use retry_core::{Rejected, Verdict};
     #[derive(Debug, thiserror::Error)]
     #[error("following a redirect")]
     struct Redirect(#[from] io::Error);
@@ -117,6 +118,11 @@ mod a_refused_connection_is_not_certain_as_a_cause {
             (Reason::AttemptsExhausted, 3, true)
         );
         assert!(summary(call(|error| io::Error::other(error).into())).2);
+
+        let either = caused_by::<io::Error>().or(caused_by::<retry_core::TimedOut>());
+        let judge = |error: anyhow::Error| either.check(&error, &retry_core::Context::default());
+        assert_eq!(judge(Rejected.into()), Verdict::retry().no_effect());
+        assert_eq!(judge(Redirect(Rejected.into()).into()), Verdict::retry());
     }
 }
 
@@ -173,7 +179,7 @@ mod a_retry_error_keeps_its_stop_and_its_doubt_in_any_wrapper {
             let verdicts = [
                 in_io().verdict(),
                 transient().not().check(&in_io(), context),
-                transient().not().check(&gave_up(kind), context),
+                transient().or(|_: &_| false).not().check(&gave_up(kind), context),
                 caused_by::<io::Error>().check(&boxed, context),
                 caused_by::<io::Error>().check(&in_anyhow, context),
             ];
@@ -196,6 +202,10 @@ mod a_step_that_is_not_idempotent {
     fn unstated(verdict: Verdict) -> Result<(), RetryError<Verdict>> {
         Err(verdict)
     }
+    #[retrying(when = retry_core::condition::always(), sleep = |_| ())]
+    fn by_condition() -> Result<(), RetryError<Verdict>> {
+        Err(LOST)
+    }
     #[retrying(idempotent = true, sleep = |_| ())]
     fn stated(verdict: Verdict) -> Result<(), RetryError<Verdict>> {
         Err(verdict)
@@ -209,6 +219,7 @@ mod a_step_that_is_not_idempotent {
         assert_eq!(summary(unstated(LOST)), (Reason::NotIdempotent, 1, true));
         assert_eq!(summary(unstated(LOST.no_effect())), (Reason::AttemptsExhausted, 3, false));
         assert_eq!(summary(stated(LOST)), (Reason::AttemptsExhausted, 3, true));
+        assert_eq!(summary(by_condition()), (Reason::NotIdempotent, 1, true));
         assert_eq!(summary(outer()), (Reason::NotIdempotent, 1, true));
     }
 }

@@ -115,3 +115,38 @@ async fn a_call_with_its_own_clock_neither_takes_nor_gives_a_deadline() {
     assert_eq!(own_clock().await.unwrap(), [20.0, 500.0].map(|left| Some(secs(left))));
     assert_eq!(within_async(secs(5.0), own_clock()).await.unwrap()[0], Some(secs(20.0)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_calls_in_a_hook_keep_the_deadline_of_its_call() {
+    #[retrying(attempts = 2, deadline_s = 39, on_retry = |_| drop(fetch(p)), sleep = |_| ())]
+    fn sync(p: &Provider) -> io::Result<()> {
+        Err(TimedOut.into())
+    }
+    #[retrying(attempts = 2, deadline_s = 39, on_retry = async |_| *seen = remaining().await.unwrap())]
+    async fn asynchronous(seen: &mut Option<Duration>) -> io::Result<()> {
+        Err(TimedOut.into())
+    }
+    let (p, mut seen) = (Provider::down(), None);
+    sync(&p).unwrap_err();
+    asynchronous(&mut seen).await.unwrap_err();
+    let retrier =
+        Retrier::<io::Error>::new(Policy::builder().attempts(2).deadline_s(39.0).build_const())
+            .on_retry(|_| drop(fetch(&p)))
+            .on_retry_async(|_| async { drop(fetch(&p)) });
+    retrier.retry_async(|| async { Err::<(), _>(TimedOut.into()) }).await.unwrap_err();
+    assert_eq!((p.calls(), seen), (3, Some(secs(39.0))));
+}
+
+#[test]
+fn a_task_that_block_on_happens_to_run_is_not_inside() {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap();
+    let task = runtime.spawn(remaining());
+    let (own, other) =
+        within(secs(5.0), || runtime.block_on(async { (remaining().await, task.await) }));
+    assert!(own.unwrap() <= Some(secs(5.0)));
+    assert_eq!(other.unwrap().unwrap(), Some(secs(500.0)));
+}

@@ -175,3 +175,35 @@ fn a_call_that_is_run_again_from_outside_keeps_the_doubt_of_its_earlier_run() {
     assert_eq!(doubts(&[refused, refused, refused], 0), [false, false, false]);
     assert_eq!(doubts(&[None, refused, refused, refused], 2), [false, false, false]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_fallback_that_succeeds_counts_as_the_step() {
+    #[retrying(attempts = 1, idempotent = false, or_else = |_| backup.call())]
+    async fn charge(backup: &Provider) -> io::Result<()> {
+        Err(ConnectionRefused.into())
+    }
+    let backup = Provider::failing(&[]);
+    assert_eq!(refused_after(|| charge(&backup)).await, STOPPED);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_transfer_from_another_attempt_does_not_stand_in_for_one_in_flight() {
+    use futures_lite::future::poll_once;
+    #[retrying(attempts = 1, idempotent = false)]
+    async fn refused() -> io::Result<()> {
+        tokio::task::yield_now().await;
+        Err(ConnectionRefused.into())
+    }
+    let bank = Provider::failing(&[]);
+    let (mut older, mut newer) = (Box::pin(refused()), Box::pin(transfer(&bank)));
+    let once = Retrier::<io::Error>::new(Policy::DISABLED);
+    let mut start_older = Some(async { io::Result::Ok(poll_once(&mut older).await) });
+    assert!(once.retry_async(|| start_older.take().unwrap()).await.unwrap().is_none());
+    drop(start_older);
+
+    let mut attempt = Some(async {
+        poll_once(&mut newer).await;
+        older.await
+    });
+    assert_eq!(summary(once.retry_async(|| attempt.take().unwrap()).await), STOPPED);
+}

@@ -141,7 +141,7 @@ mod progress_finds_its_call_from_an_inner_call_or_another_thread {
     fn case() {
         let mut calls = 0;
         assert_eq!(attempts(|attempt| drop(inner(attempt, &mut calls))), 7);
-        assert_eq!(calls, 3 + 1 + 1 + 1 + 1);
+        assert_eq!(calls, 5 * 3, "after progress, the inner call may retry again");
         assert_eq!(
             attempts(|attempt| std::thread::spawn(move || attempt.progress()).join().unwrap()),
             7
@@ -206,5 +206,26 @@ mod an_answer_is_lost_only_where_a_repeat_is_allowed {
         drop(lost);
         retry_core::retry(Policy::DEFAULT, || d.call()).unwrap();
         assert_eq!([a, b, c, d].map(|p| p.calls()), [2, 1, 1, 3]);
+    }
+}
+
+mod progress_passes_an_inner_call_that_has_an_attempt_of_its_own {
+    use super::*;
+    #[retrying(bind_attempt = _own)]
+    fn report(outer: retry_core::Attempt) -> io::Result<()> {
+        outer.progress();
+        Ok(())
+    }
+    #[retrying(bind_attempt = attempt, sleep = |_| ())]
+    fn pay_all(bank: &Provider) -> io::Result<()> {
+        transfer(bank)?;
+        report(attempt)?;
+        if bank.calls() < 9 { Err(TimedOut.into()) } else { Ok(()) }
+    }
+    #[test]
+    fn case() {
+        let bank = Provider::failing(&[]);
+        pay_all(&bank).unwrap();
+        assert_eq!(bank.calls(), 9);
     }
 }

@@ -17,14 +17,15 @@ pub(crate) mod wait;
 ))]
 pub(crate) use nesting::Step;
 
-use crate::platform::Moment;
+use crate::classify::verdict::Provider;
+use crate::platform::{Clock, Moment};
 use crate::policy::backoff::{BoundBackoff, Failure};
 use crate::policy::delay::{Nanos, whole_nanos};
 use crate::{Attempt, Breaker, Context, GiveUp, Reason, RetryError, Verdict};
 use attempt::Running;
-use config::{Config, Name};
+use config::{Config, Idempotent, Name};
 use core::time::Duration;
-use nesting::{Bound, Frame, Limit, Scope};
+use nesting::{Bound, Bounds, Frame, Limit, Scope};
 use wait::{Purse, Retry, Wait};
 
 /// The state of one call. A front end asks it in this order, and only runs attempts and sleeps:
@@ -73,6 +74,7 @@ impl Call {
     pub fn admit(&mut self, config: &Config<'_>) -> bool {
         let admitted = decide::breaker_admits(config);
         if !admitted {
+            config.breaker.inspect(|breaker| nesting::claim(*breaker));
             self.stop(Reason::BreakerOpen, config.name());
         }
         admitted
@@ -103,6 +105,12 @@ impl Call {
             id: running.scope.1.id,
         };
         (running, attempt)
+    }
+
+    /// Tells the call around this one that the attempt is in flight before its first poll.
+    #[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
+    pub(crate) fn suspend(&mut self) {
+        self.frame.suspend();
     }
 
     /// After how long to cut the next attempt: at its timeout, or at the deadline if that is sooner.
@@ -156,8 +164,11 @@ impl Call {
                 budget.earn();
             }
         }
-        if let Some(breaker) = config.breaker.filter(|breaker| !breaker.is_at_rest()) {
-            self.tell(breaker, true, config.name());
+        if let Some(breaker) = config.breaker {
+            nesting::claim(breaker);
+            if !breaker.is_at_rest() {
+                self.tell(breaker, true, config.name());
+            }
         }
         if self.failures > 0 {
             telemetry::recovered(config.name(), self.failures.saturating_add(1), self.in_doubt);
@@ -209,8 +220,16 @@ impl Call {
         backoff: Option<BoundBackoff<'_>>,
         config: &Config<'_>,
     ) -> Option<Retry> {
-        let healthy = !(verdict.is_retryable() || verdict.gave_up || self.frame.was_cut());
-        config.breaker.inspect(|breaker| self.tell(breaker, healthy, config.name()));
+        if let Some(breaker) = config.breaker {
+            nesting::claim(breaker);
+            match verdict.provider {
+                Provider::NotAsked if !self.frame.was_cut() => breaker.give_back(),
+                provider => {
+                    let failed = provider == Provider::Failed || verdict.is_retryable();
+                    self.tell(breaker, !(failed || self.frame.was_cut()), config.name());
+                }
+            }
+        }
         let failure = decide::Failed {
             verdict,
             context: self.context(),
@@ -221,6 +240,14 @@ impl Call {
         decide::retry(&failure, backoff, || self.room(config), config)
             .inspect_err(|&reason| self.give_up(reason, config))
             .ok()
+    }
+
+    /// The call's deadline, for the calls that a hook makes. A hook is not part of any attempt.
+    #[must_use]
+    pub fn bounds(&self, config: &Config<'_>) -> Bounds {
+        let own = self.start.zip(config.policy.deadline()).filter(|_| config.clock.is_real());
+        let limit = own.map(|(start, length)| Limit::new(start, length));
+        Bounds { limit, is_async: matches!(config.clock, Clock::Async) }
     }
 
     /// Pays for `retry` and gives its wait, unless the budget or the time ran out during the hook.
@@ -277,6 +304,18 @@ impl Call {
     pub fn withdraw<P: Purse>(&mut self, wait: Wait<P>, reason: Reason, config: &Config<'_>) {
         drop(wait);
         self.give_up(reason, config);
+    }
+
+    /// Gives a call that has stopped to its `or_else`. If that makes it a success after all, the
+    /// calls around it take it as one.
+    #[inline]
+    pub fn or_else<T, E, F>(
+        &self,
+        outcome: Result<T, E>,
+        idempotent: Idempotent,
+        hook: impl FnOnce(RetryError<E>) -> Result<T, F>,
+    ) -> Result<T, F> {
+        self.report(outcome).or_else(|error| hook(error).inspect(|_| Frame::fell_back(idempotent)))
     }
 
     /// Adds to the last error why retrying stopped.

@@ -1,7 +1,7 @@
 //! Why a call stopped, in a form that can be read from a `dyn Error`.
 
 use super::condition::chain;
-use super::verdict::Decision;
+use super::verdict::{Decision, Provider};
 use crate::Verdict;
 use core::error::Error;
 use core::fmt;
@@ -118,7 +118,11 @@ impl GiveUp {
     pub(super) fn verdict(self) -> Verdict {
         let mut verdict = Verdict::choice(Decision::Retried);
         verdict.not_idempotent = self.reason == Reason::NotIdempotent;
-        verdict.gave_up = self.reason != Reason::NotRetryable;
+        verdict.provider = match self.reason {
+            Reason::NotRetryable => Provider::Answered,
+            Reason::BreakerOpen => Provider::NotAsked,
+            _ => Provider::Failed,
+        };
         if self.in_doubt { verdict.in_doubt() } else { verdict.no_effect() }
     }
 }

@@ -1,7 +1,7 @@
 //! The verdict on `io::Error`.
 
 use super::give_up::already_retried;
-use crate::{Transient, Verdict};
+use crate::{Rejected, Transient, Verdict};
 use std::io::{self, ErrorKind};
 use std::string::ToString;
 
@@ -23,6 +23,9 @@ impl Transient for io::Error {
         }
         if let Some(inner) = self.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
             return inner.verdict().unsure();
+        }
+        if let Some(rejected) = self.get_ref().and_then(|inner| inner.downcast_ref::<Rejected>()) {
+            return rejected.verdict();
         }
         #[cfg(feature = "reqwest")]
         if let Some(inner) = self.get_ref().and_then(|it| it.downcast_ref::<reqwest::Error>()) {

@@ -1,10 +1,12 @@
+use super::verdict::Provider;
 use crate::{Transient, Verdict};
 use core::fmt;
 
 /// A [`Breaker`](crate::Breaker) refused the first attempt, so nothing was sent.
 ///
 /// It becomes the function's error through `From`. As an `io::Error`, its kind is
-/// `ConnectionRefused`.
+/// `ConnectionRefused`. In an error of your own, keep it in a variant marked `#[transient(inner)]`, so that
+/// a breaker further out does not take it for a failure of the provider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rejected;
 
@@ -19,7 +21,9 @@ impl core::error::Error for Rejected {}
 /// A call further out may try again, which costs the provider nothing while the breaker is open.
 impl Transient for Rejected {
     fn verdict(&self) -> Verdict {
-        Verdict::retry().no_effect()
+        let mut verdict = Verdict::retry().no_effect();
+        verdict.provider = Provider::NotAsked;
+        verdict
     }
 }
 

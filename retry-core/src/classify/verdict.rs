@@ -21,8 +21,7 @@ pub struct Verdict {
     pub(crate) hint: Option<Duration>,
     pub(crate) throttled: bool,
     pub(crate) not_idempotent: bool,
-    /// An inner call gave up on a retryable failure, so the provider is not healthy.
-    pub(crate) gave_up: bool,
+    pub(crate) provider: Provider,
     effect: Effect,
 }
 
@@ -35,6 +34,16 @@ pub(crate) enum Decision {
     /// Retryable, but past a condition's own limit.
     Exhausted,
     Retry,
+}
+
+/// What a breaker should make of a failure, beyond whether it is retryable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Provider {
+    Answered,
+    /// An inner call gave up on a retryable failure.
+    Failed,
+    /// A breaker refused an inner call, which says nothing new about the provider.
+    NotAsked,
 }
 
 /// What a verdict says about the failure's effect. Where two verdicts meet, the greater wins.
@@ -55,7 +64,7 @@ impl Verdict {
             hint: None,
             throttled: false,
             not_idempotent: false,
-            gave_up: false,
+            provider: Provider::Answered,
             effect,
         }
     }
@@ -131,9 +140,14 @@ impl Verdict {
         Self::new(decision, Effect::NotAsked)
     }
 
-    /// If this is only a choice, adds what the error's type knows.
-    pub(crate) fn informed_by(self, known: impl FnOnce() -> Self) -> Self {
-        if self.effect == Effect::NotAsked { known().decide(self.decision) } else { self }
+    /// Adds what the error's type knows. A mere choice takes all of it. Any other verdict takes only
+    /// that the step is not safe to repeat, which nothing but `idempotent = true` overrules.
+    pub(crate) fn informed_by(self, known: Self) -> Self {
+        if self.effect == Effect::NotAsked {
+            return known.decide(self.decision);
+        }
+        let not_idempotent = self.not_idempotent || (known.not_idempotent && !known.is_certain());
+        Self { not_idempotent, provider: self.provider.max(known.provider), ..self }
     }
 
     /// Whether the failure is of a kind that is retried, even if a limit forbids it this time.
@@ -158,13 +172,11 @@ impl Verdict {
     }
 
     /// Whether this is the verdict on a `RetryError`.
-    #[cfg(feature = "std")]
     pub(crate) fn was_retried(&self) -> bool {
         self.decision == Decision::Retried
     }
 
     /// The same verdict, with nothing known about the effect.
-    #[cfg(feature = "std")]
     pub(crate) fn unsure(self) -> Self {
         Self { effect: Effect::Unknown, ..self }
     }
@@ -179,7 +191,9 @@ impl Verdict {
     }
 
     pub(crate) fn or(self, other: Self) -> Self {
-        self.merge(other, self.decision.max(other.decision))
+        // If neither retries, the lesser stop wins, so that `not` still leaves a `Retried` alone.
+        let retries = self.is_retryable() || other.is_retryable();
+        if retries { self.merge(other, self.decision.max(other.decision)) } else { self.and(other) }
     }
 
     /// A new decision, with all that either verdict knows.
@@ -189,7 +203,7 @@ impl Verdict {
             hint: self.hint.max(other.hint),
             throttled: self.throttled || other.throttled,
             not_idempotent: self.not_idempotent || other.not_idempotent,
-            gave_up: self.gave_up || other.gave_up,
+            provider: self.provider.max(other.provider),
             effect: self.effect.max(other.effect),
         }
     }

@@ -41,6 +41,8 @@ pub struct Breaker {
     state: AtomicU32,
     /// When the last of the one-a-second attempts was admitted, in milliseconds that wrap.
     last_probe: AtomicU32,
+    /// Admissions that were given back, because they led to no request.
+    unused: AtomicU32,
 }
 
 const ALL: u32 = 1 << 16;
@@ -51,13 +53,14 @@ const REFUSES_ABOVE: u32 = ALL / 3 * 2;
 /// Lower than where it opens, so that a provider on the edge does not flood the log.
 const CLOSES_BELOW: u32 = ALL / 2;
 const PROBE_EVERY_MS: u32 = 1000;
+const MOST_UNUSED: u32 = 4;
 const FORGETS_PER_S: u32 = ALL / 100;
 
 impl Breaker {
     /// A breaker that takes the provider to be healthy.
     #[must_use]
     pub const fn new() -> Self {
-        Self { state: AtomicU32::new(0), last_probe: AtomicU32::new(0) }
+        Self { state: AtomicU32::new(0), last_probe: AtomicU32::new(0), unused: AtomicU32::new(0) }
     }
 
     /// The moving share of healthy answers, from 0 to 1.
@@ -85,10 +88,22 @@ impl Breaker {
         let since = |last: u32| now.wrapping_sub(last).min(last.wrapping_sub(now));
         let take_probe = |last| (since(last) >= PROBE_EVERY_MS).then_some(now);
         let Ok(last) = self.last_probe.fetch_update(Relaxed, Relaxed, take_probe) else {
-            return random < 3.0 * self.health();
+            let take_unused = || self.unused.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1));
+            return random < 3.0 * self.health() || take_unused().is_ok();
         };
         self.forget(since(last) - PROBE_EVERY_MS);
         true
+    }
+
+    /// Takes back an admission whose attempt was refused further in.
+    ///
+    /// If a call and a task that it spawns share this breaker, one request needs two admissions.
+    /// The call would otherwise use up each second's one, and the breaker would never close.
+    pub(crate) fn give_back(&self) {
+        if !self.admits_all() {
+            let _ =
+                self.unused.fetch_update(Relaxed, Relaxed, |n| (n < MOST_UNUSED).then_some(n + 1));
+        }
     }
 
     /// Lets failures fade for the time that a probe was due and no call came to make it. Otherwise

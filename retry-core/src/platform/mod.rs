@@ -4,6 +4,9 @@
 
 #[cfg(feature = "std")]
 pub(crate) mod cancel;
+mod task;
+
+pub(crate) use task::{Task, task};
 
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 mod os;

@@ -108,7 +108,9 @@ fn decide(parts: &Parts) -> TokenStream {
             code_at!(backoff.span()=> __call.failed_with(&__verdict, #cancelled, #config, #error, #backoff))
         }
     };
-    let (mutable, hook) = on_retry(parts).map(|hook| (code!(mut), hook)).unzip();
+    let (mutable, hook) = on_retry(parts)
+        .map(|hook| (code!(mut), code!(let __bounds = __call.bounds(#config); #hook)))
+        .unzip();
     code! {
         let __retry::Some(#mutable __offer) = #failed else { break __outcome };
         #hook
@@ -129,9 +131,9 @@ fn on_retry(parts: &Parts) -> Option<TokenStream> {
             let (parameter, body) = (closure.inputs.first(), &closure.body);
             let future =
                 if closure.asyncness.is_some() { code!(async { #body }) } else { code!(#body) };
-            code_at!(body.span()=> { let #parameter = #event; let (): () = #future.await; })
+            code_at!(body.span()=> { let #parameter = #event; let (): () = __bounds.run_async(#future).await; })
         }
-        _ => code_at!(hook.span()=> __retry::on_retry(#event, #hook);),
+        _ => code_at!(hook.span()=> __retry::on_retry(__bounds, #event, #hook);),
     })
 }
 
@@ -166,10 +168,15 @@ fn finish(parts: &Parts, output: &Output, mut attempts: TokenStream) -> TokenStr
         let rejected = code_at!(name.span()=> __retry::Err(__retry::FromRejected::rejected()));
         attempts = code!(if __call.admit(#config) { #attempts } else { #rejected });
     }
-    let report = code!(__call.report(__outcome));
     let result = match &parts.or_else {
-        Some(hook) => code_at!(hook.span()=> __retry::or_else(#report, #hook)),
-        None if output.reports => report,
+        Some(hook) => {
+            let (config, call) = (
+                &parts.config,
+                code_at!(hook.span()=> __call.or_else(__outcome, __idempotent, #hook)),
+            );
+            code!(let __idempotent = (#config).idempotent; #call)
+        }
+        None if output.reports => code!(__call.report(__outcome)),
         None => return attempts.into_token_stream(),
     };
     code!(let __outcome = #attempts; #result)

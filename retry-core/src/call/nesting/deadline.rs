@@ -4,7 +4,7 @@ use super::marks::Marks;
 use super::{FromConfig, Scope, give_ups, thread};
 use crate::call::Call;
 use crate::call::config::Config;
-use crate::platform::{Clock, Moment, until};
+use crate::platform::{Clock, Moment, Task, task, until};
 use crate::policy::delay::{Nanos, duration, whole_nanos};
 use core::cell::Cell;
 use core::num::NonZero;
@@ -13,7 +13,7 @@ use core::time::Duration;
 /// A deadline. It is kept as two parts, since adding them up would slow a call that succeeds.
 #[derive(Clone, Copy)]
 pub(in crate::call) struct Limit {
-    start: Moment,
+    pub(super) start: Moment,
     length: Nanos,
 }
 
@@ -33,6 +33,9 @@ pub(super) struct Deadlines {
     /// The nearest deadline on the sync clock, and that on the async one. The two clocks differ
     /// while tokio's time is paused.
     nearest: [Cell<Option<Limit>>; 2],
+    /// The task that set the sync one. Sync code can run other tasks, with `block_on`, and those are
+    /// not inside it.
+    sync_task: Cell<Task>,
     /// All the waits that tests have skipped on this thread.
     #[cfg(feature = "test-util")]
     skipped: Cell<Duration>,
@@ -42,6 +45,7 @@ impl Deadlines {
     pub const fn new() -> Self {
         Self {
             nearest: [const { Cell::new(None) }; 2],
+            sync_task: Cell::new(None),
             #[cfg(feature = "test-util")]
             skipped: Cell::new(Duration::ZERO),
         }
@@ -51,7 +55,8 @@ impl Deadlines {
 /// For each deadline that this call inherits: the time until then, unless it has passed.
 pub(in crate::call) fn time_left(config: &Config<'_>) -> impl Iterator<Item = Option<Duration>> {
     let inherits = config.inherit && config.clock.is_real();
-    let nearest = thread(|thread| thread.deadlines.nearest.each_ref().map(Cell::get));
+    let mut nearest = thread(|thread| thread.deadlines.nearest.each_ref().map(Cell::get));
+    nearest[0].take_if(|_| thread(|thread| thread.deadlines.sync_task.get()) != task());
     let limits = nearest.into_iter().zip([Clock::Sync, Clock::Async]).filter(move |_| inherits);
     limits.filter_map(|(limit, clock)| limit.map(|limit| limit.left(clock.now())))
 }
@@ -60,6 +65,7 @@ pub(in crate::call) fn time_left(config: &Config<'_>) -> impl Iterator<Item = Op
 #[derive(Default)]
 pub(super) struct Saved<const ASYNC: bool> {
     outer: Option<Limit>,
+    outer_task: Task,
     #[cfg(feature = "test-util")]
     skipped_before: Duration,
 }
@@ -68,7 +74,12 @@ impl<const ASYNC: bool> Saved<ASYNC> {
     #[inline(always)]
     fn replace(&mut self, change: impl FnOnce(Option<Limit>) -> Option<Limit>) {
         self.outer = thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].get());
-        let inner = change(self.outer);
+        let is_ours = ASYNC || {
+            let task = task();
+            self.outer_task = thread(|thread| thread.deadlines.sync_task.replace(task));
+            self.outer_task == task
+        };
+        let inner = change(self.outer.filter(|_| is_ours));
         thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].set(inner));
         #[cfg(feature = "test-util")]
         thread(|thread| self.skipped_before = thread.deadlines.skipped.get());
@@ -96,6 +107,9 @@ impl<const ASYNC: bool> Saved<ASYNC> {
             move_back(start, skipped.saturating_sub(self.skipped_before));
         }
         thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].set(self.outer));
+        if !ASYNC {
+            thread(|thread| thread.deadlines.sync_task.set(self.outer_task));
+        }
     }
 }
 
@@ -167,7 +181,7 @@ impl FromConfig for Detached {
 pub(in crate::call) fn skip(delay: Duration, own_start: Option<&mut Moment>) {
     move_back(own_start, delay);
     thread(|thread| {
-        let Deadlines { nearest, skipped } = &thread.deadlines;
+        let Deadlines { nearest, skipped, .. } = &thread.deadlines;
         skipped.set(skipped.get().saturating_add(delay));
         for nearest in nearest {
             let mut limit = nearest.get();

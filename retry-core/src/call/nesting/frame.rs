@@ -1,5 +1,6 @@
 //! What a call knows of the calls inside it, and what it tells the call around it.
 
+use super::flight::Flight;
 use super::give_ups::{self, Held};
 use super::marks::{Marks, update};
 use super::thread;
@@ -9,10 +10,11 @@ use crate::call::config::{Idempotent, Site};
 pub(crate) struct Frame {
     pub(super) marks: Marks,
     pub(super) give_ups: Held,
+    flight: Option<Flight>,
 }
 
 impl Frame {
-    pub const NEW: Self = Self { marks: Marks::NONE, give_ups: Held::NONE };
+    pub const NEW: Self = Self { marks: Marks::NONE, give_ups: Held::NONE, flight: None };
 
     /// Starts an attempt.
     #[inline(always)]
@@ -39,11 +41,12 @@ impl Frame {
             if marks.has(Marks::GIVE_UPS) {
                 give_ups.pop();
             }
+            // While the attempt is bound, progress would be taken for its own. `Bound` passes it on.
             #[cfg(feature = "std")]
-            if marks.has(Marks::OUTER_PROGRESS) {
-                super::progress::pass_outwards();
+            if !marks.has(Marks::BOUND) {
+                return super::progress::pass_outwards(marks);
             }
-            marks.without(Marks::OUTER_PROGRESS)
+            marks
         }
         let marks = thread(|thread| thread.marks.replace(outer));
         let is_rare = marks.has(Marks::GIVE_UPS | Marks::OUTER_PROGRESS);
@@ -52,8 +55,9 @@ impl Frame {
 
     /// Tells the call around this one that the attempt is in flight. It may never be polled again.
     pub fn suspend(&mut self) {
-        let unrepeatable = Marks::COUNTED_UNREPEATABLE.when(self.is_unrepeatable());
-        self.recount(Marks::COUNTED | unrepeatable);
+        self.land();
+        self.flight = Flight::begin(self.is_unrepeatable());
+        self.marks = self.marks | Marks::COUNTED.when(self.flight.is_some());
     }
 
     /// Ends an attempt that succeeded.
@@ -74,6 +78,13 @@ impl Frame {
         self.end_call();
         self.marks = Marks::NONE;
         give_ups::forget(site);
+    }
+
+    /// Tells the attempt around a call that it has succeeded without an attempt of its own.
+    pub fn fell_back(idempotent: Idempotent) {
+        update(|outer| {
+            outer | Marks::EFFECT | Marks::opening(idempotent).only(Marks::UNREPEATABLE)
+        });
     }
 
     /// Ends an attempt that failed, and tells whether it may have taken effect.
@@ -138,22 +149,14 @@ impl Frame {
         self.marks.has(any) && !self.marks.has(Marks::ANSWERS)
     }
 
-    /// Brings the counts of the attempt around this one in line with `counted`.
-    fn recount(&mut self, counted: Marks) {
-        let pairs = [
-            (Marks::COUNTED, Marks::FLYING),
-            (Marks::COUNTED_UNREPEATABLE, Marks::FLYING_UNREPEATABLE),
-        ];
-        for (flag, count) in pairs {
-            if self.marks.has(flag) != counted.has(flag) {
-                update(|outer| outer.count(count, counted.has(flag)));
-                self.marks = self.marks.without(flag) | counted.only(flag);
-            }
+    fn land(&mut self) {
+        if let Some(flight) = self.flight.take() {
+            flight.end();
         }
     }
 
     fn close(&mut self, effect: bool) {
-        self.recount(Marks::NONE);
+        self.land();
         let marks = Marks::EFFECT | Marks::UNREPEATABLE.when(self.is_unrepeatable());
         update(|outer| outer | marks.when(effect));
         self.give_ups.end_attempt(!self.marks.has(Marks::DETACHED));

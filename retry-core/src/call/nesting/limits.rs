@@ -5,12 +5,16 @@
 
 use super::marks::Marks;
 use super::{FromConfig, Scope, thread};
+use crate::Breaker;
 use crate::call::Call;
 use crate::call::config::Config;
 use core::cell::Cell;
 
-/// An address on the stack has this bit free, to say that it is claimed.
+// Both types are aligned to four bytes, so an address on the stack has two bits free.
+/// An inner call has counted the request.
 const CLAIMED: usize = 1;
+/// An inner call has used the admission that the breaker gave to the attempt.
+const ENTERED: usize = 2;
 
 /// Of a fixed size, so that a success allocates nothing. Calls that are deeper than it is long
 /// count their requests as if they were alone.
@@ -40,6 +44,7 @@ pub struct Shared<const BREAKER: bool>(usize);
 
 impl<const BREAKER: bool> Shared<BREAKER> {
     const MARK: Marks = if BREAKER { Marks::BREAKER_CLAIMED } else { Marks::BUDGET_CLAIMED };
+    const ENTERED_MARK: Marks = if BREAKER { Marks::BREAKER_ENTERED } else { Marks::NONE };
 
     #[inline(always)]
     fn address(config: &Config<'_>) -> Option<usize> {
@@ -50,7 +55,8 @@ impl<const BREAKER: bool> Shared<BREAKER> {
 impl<const BREAKER: bool> Scope for Shared<BREAKER> {
     #[inline(always)]
     fn show(&mut self, call: &mut Call) {
-        let key = self.0 | usize::from(call.frame.marks.has(Self::MARK));
+        let bit = |mark, bit| if call.frame.marks.has(mark) { bit } else { 0 };
+        let key = self.0 | bit(Self::MARK, CLAIMED) | bit(Self::ENTERED_MARK, ENTERED);
         thread(|thread| {
             let top = thread.limits.len.replace(thread.limits.len.get().wrapping_add(1));
             thread.limits.keys.get(top).inspect(|slot| slot.set(key));
@@ -64,7 +70,9 @@ impl<const BREAKER: bool> Scope for Shared<BREAKER> {
             thread.limits.len.set(top);
             thread.limits.keys.get(top).map_or(0, Cell::get)
         });
-        call.frame.marks = call.frame.marks | Self::MARK.when(key & CLAIMED != 0);
+        call.frame.marks = call.frame.marks
+            | Self::MARK.when(key & CLAIMED != 0)
+            | Self::ENTERED_MARK.when(key & ENTERED != 0);
     }
 }
 
@@ -80,17 +88,28 @@ impl<const BREAKER: bool> FromConfig for Shared<BREAKER> {
     }
 }
 
-/// Claims `limit` in the calls around this one. Tells whether this is the first claim on it in
-/// the attempt of the nearest that has it.
+/// Tells the calls around this one that it counts the request in `limit`.
 #[inline]
-pub(in crate::call) fn claim<T>(limit: &T) -> bool {
+pub(in crate::call) fn claim<T>(limit: &T) {
+    mark(address(limit), CLAIMED);
+}
+
+/// Uses the admission that `breaker` gave to a call around this one, unless that is used already.
+#[inline]
+pub(in crate::call) fn enter(breaker: &Breaker) -> bool {
+    mark(address(breaker), ENTERED)
+}
+
+/// Sets `bit` wherever `key` is on the stack, and tells whether the innermost of those lacked it.
+#[inline]
+fn mark(key: usize, bit: usize) -> bool {
     #[inline(never)]
-    fn search(key: usize) -> bool {
+    fn search(key: usize, bit: usize) -> bool {
         thread(|thread| {
             let slots = thread.limits.keys.iter().take(thread.limits.len.get());
-            let matching = slots.filter(|slot| slot.get() & !CLAIMED == key);
-            matching.fold(false, |_, slot| slot.replace(key | CLAIMED) == key)
+            let matching = slots.filter(|slot| slot.get() & !(CLAIMED | ENTERED) == key);
+            matching.fold(false, |_, slot| slot.replace(slot.get() | bit) & bit == 0)
         })
     }
-    thread(|thread| thread.limits.len.get() > 0) && search(address(limit))
+    thread(|thread| thread.limits.len.get() > 0) && search(key, bit)
 }

@@ -4,7 +4,7 @@ use super::thread;
 use crate::call::config::Idempotent;
 use core::ops::BitOr;
 
-/// Sixteen flags, and two counts of the steps in flight.
+/// Sixteen flags, two counts of the steps in flight, and an id that tells whose counts they are.
 #[derive(Clone, Copy)]
 pub(in crate::call) struct Marks(u64);
 
@@ -26,31 +26,40 @@ impl Marks {
     pub const BOUND: Self = Self(1 << 5);
     /// An inner call shares this call's budget, and has earned for the request.
     pub const BUDGET_CLAIMED: Self = Self(1 << 6);
-    /// An inner call shares this call's breaker, and counts the request.
-    pub const BREAKER_CLAIMED: Self = Self(1 << 7);
+    /// An inner call shares this call's breaker, and has used this attempt's admission.
+    pub const BREAKER_ENTERED: Self = Self(1 << 7);
+    /// An inner call shares this call's breaker, and has counted the answer.
+    pub const BREAKER_CLAIMED: Self = Self(1 << 8);
 
-    /// The call holds give-ups, which are on the thread's stack while its attempt runs.
-    pub const GIVE_UPS: Self = Self(1 << 8);
-    pub const PROGRESS: Self = Self(1 << 9);
+    /// The call holds a record, which is on the thread's stack while its attempt runs.
+    pub const GIVE_UPS: Self = Self(1 << 9);
+    pub const PROGRESS: Self = Self(1 << 10);
     /// Something that is not safe to repeat came before the last progress.
-    pub const EARLIER_UNREPEATABLE: Self = Self(1 << 10);
+    pub const EARLIER_UNREPEATABLE: Self = Self(1 << 11);
     /// The body reported progress for a call further out.
-    pub const OUTER_PROGRESS: Self = Self(1 << 11);
+    pub const OUTER_PROGRESS: Self = Self(1 << 12);
     /// The timeout cut the attempt.
-    pub const CUT: Self = Self(1 << 12);
-    /// The attempt around this one counts it among its `FLYING`.
-    pub const COUNTED: Self = Self(1 << 13);
-    /// The attempt around this one counts it among its `FLYING_UNREPEATABLE`.
-    pub const COUNTED_UNREPEATABLE: Self = Self(1 << 14);
+    pub const CUT: Self = Self(1 << 13);
+    /// The attempt around this one counts it as in flight.
+    pub const COUNTED: Self = Self(1 << 14);
 
     /// How many steps and async attempts are in flight inside this attempt. Counting them, rather
     /// than marking them as they end, also covers a future that is left pending.
-    pub const FLYING: Self = Self(0xff_ffff << 16);
+    pub const FLYING: Self = Self(0xffff << 16);
     /// How many of those are not safe to repeat.
-    pub const FLYING_UNREPEATABLE: Self = Self(0xff_ffff << 40);
+    pub const FLYING_UNREPEATABLE: Self = Self(0xffff << 32);
 
-    /// All but the first eight flags. A plain success has none of these.
-    pub const RARE: Self = Self(!0xff);
+    /// All but the first nine flags. A plain success has none of these.
+    pub const RARE: Self = Self(!0x1ff);
+
+    /// It is 0 until something is counted.
+    pub fn id(self) -> u16 {
+        (self.0 >> 48) as u16
+    }
+
+    pub fn with_id(self, id: u16) -> Self {
+        self | Self(u64::from(id) << 48)
+    }
 
     /// The marks that an attempt starts with.
     #[inline]
@@ -72,6 +81,7 @@ impl Marks {
         Self(self.0 & these.0)
     }
 
+    #[cfg(feature = "std")]
     #[inline]
     pub fn without(self, these: Self) -> Self {
         Self(self.0 & !these.0)
@@ -82,8 +92,8 @@ impl Marks {
         if condition { self } else { Self::NONE }
     }
 
-    /// Adds one to a count, or takes one from it. If the count cannot, because it is full or the
-    /// step began in another attempt, the effect is taken as given.
+    /// Adds one to a count, or takes one from it. If the count is at its end, the effect is taken
+    /// as given instead.
     #[inline]
     pub fn count(self, count: Self, up: bool) -> Self {
         let (one, limit) = (1 << count.0.trailing_zeros(), count.when(up));

@@ -4,7 +4,9 @@
 //! on the stack. An async attempt moves its state in and out at each poll. So a task can change
 //! threads, the siblings of a `join!` do not see each other, and nothing outlives a call.
 
+mod bounded;
 mod deadline;
+mod flight;
 mod frame;
 #[cfg_attr(not(feature = "std"), path = "no_give_ups.rs")]
 mod give_ups;
@@ -21,14 +23,15 @@ mod step;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
 mod within;
 
+pub use bounded::{Bounded, Bounds};
 #[cfg(feature = "test-util")]
 pub(super) use deadline::skip;
 pub use deadline::{Deadline, Detached};
 pub(super) use deadline::{Limit, time_left};
 pub(super) use frame::Frame;
 pub(super) use give_ups::may_repeat_an_effect;
-pub(super) use limits::claim;
 pub use limits::{Shared, SharedBreaker, SharedBudget};
+pub(super) use limits::{claim, enter};
 pub(super) use marks::Marks;
 #[cfg(feature = "std")]
 pub use progress::Bound;
@@ -56,6 +59,8 @@ pub type Bound = ();
 /// It has no destructor, so reading it costs no check, and works while a thread ends.
 struct Thread {
     marks: Cell<marks::Marks>,
+    /// How many attempts have been given an id.
+    ids: Cell<u16>,
     #[cfg(feature = "std")]
     give_ups: give_ups::Stack,
     deadlines: deadline::Deadlines,
@@ -68,6 +73,7 @@ impl Thread {
     const fn new() -> Self {
         Self {
             marks: Cell::new(marks::Marks::NONE),
+            ids: Cell::new(0),
             #[cfg(feature = "std")]
             give_ups: give_ups::Stack::new(),
             deadlines: deadline::Deadlines::new(),

@@ -41,8 +41,11 @@ pub(in crate::call) fn progress(id: usize) {
 }
 
 /// As an attempt is left: hands progress that is not its own to the attempt around it.
-pub(super) fn pass_outwards() {
-    progress(thread(|thread| thread.progress.passing.take()));
+pub(super) fn pass_outwards(marks: Marks) -> Marks {
+    if marks.has(Marks::OUTER_PROGRESS) {
+        progress(thread(|thread| thread.progress.passing.take()));
+    }
+    marks.without(Marks::OUTER_PROGRESS)
 }
 
 /// The part of a scope that lets the body report progress.
@@ -70,7 +73,7 @@ impl Scope for Bound {
     fn hide(&mut self, call: &mut Call) {
         thread(|thread| thread.progress.bound.set(self.outer));
         let was_posted = ANY_POSTED.load(Relaxed) && collect(self.id);
-        call.frame.marks = call.frame.marks | Marks::PROGRESS.when(was_posted);
+        call.frame.marks = pass_outwards(call.frame.marks) | Marks::PROGRESS.when(was_posted);
     }
 }
 

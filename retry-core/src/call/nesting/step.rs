@@ -1,3 +1,4 @@
+use super::flight::Flight;
 use super::marks::{Marks, update};
 
 /// A request that an integration sends, and that may have an effect.
@@ -6,28 +7,25 @@ use super::marks::{Marks, update};
 pub(crate) struct Step {
     idempotent: bool,
     effect: bool,
+    flight: Option<Flight>,
 }
 
 impl Step {
     pub(crate) fn begin(idempotent: bool) -> Self {
-        let step = Self { idempotent, effect: true };
-        update(|marks| step.count(marks, true));
-        step
+        Self { idempotent, effect: true, flight: Flight::begin(!idempotent) }
     }
 
     pub(crate) fn had_no_effect(mut self) {
         self.effect = false;
-    }
-
-    fn count(&self, marks: Marks, up: bool) -> Marks {
-        let marks = marks.count(Marks::FLYING, up);
-        if self.idempotent { marks } else { marks.count(Marks::FLYING_UNREPEATABLE, up) }
     }
 }
 
 impl Drop for Step {
     fn drop(&mut self) {
         let effect = Marks::EFFECT | Marks::UNREPEATABLE.when(!self.idempotent);
-        update(|marks| self.count(marks, false) | effect.when(self.effect));
+        if let Some(flight) = self.flight {
+            flight.end();
+        }
+        update(|marks| marks | effect.when(self.effect));
     }
 }

@@ -1,7 +1,7 @@
 //! A deadline for a whole request, with no retrying call of its own.
 
-use super::deadline::{Limit, Saved};
-use crate::platform::{Clock, Moment};
+use super::{Bounds, Limit};
+use crate::platform::Clock;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 use core::time::Duration;
@@ -24,7 +24,7 @@ use core::time::Duration;
 /// assert_eq!((error.reason(), error.attempts()), (Reason::DeadlineExceeded, 1));
 /// ```
 pub fn within<R>(limit: Duration, work: impl FnOnce() -> R) -> R {
-    narrowed::<false, _>(&mut Clock::Sync.now(), limit, work)
+    Bounds { limit: Some(Limit::new(Clock::Sync.now(), limit)), is_async: false }.run(work)
 }
 
 /// [`within`] for a future. The `limit` counts from its first poll.
@@ -46,32 +46,13 @@ pub fn within<R>(limit: Duration, work: impl FnOnce() -> R) -> R {
 /// # }
 /// ```
 pub fn within_async<F: IntoFuture>(limit: Duration, work: F) -> impl Future<Output = F::Output> {
-    Within { limit, start: None, work: work.into_future() }
-}
-
-fn narrowed<const ASYNC: bool, R>(
-    start: &mut Moment,
-    length: Duration,
-    work: impl FnOnce() -> R,
-) -> R {
-    struct Restore<'a, const ASYNC: bool>(Saved<ASYNC>, &'a mut Moment);
-
-    impl<const ASYNC: bool> Drop for Restore<'_, ASYNC> {
-        fn drop(&mut self) {
-            self.0.restore(Some(self.1));
-        }
-    }
-
-    let mut saved = Saved::<ASYNC>::default();
-    saved.narrow(Limit::new(*start, length));
-    let _restore = Restore(saved, start);
-    work()
+    Within { limit, bounds: Bounds { limit: None, is_async: true }, work: work.into_future() }
 }
 
 pin_project_lite::pin_project! {
     struct Within<F> {
         limit: Duration,
-        start: Option<Moment>,
+        bounds: Bounds,
         #[pin]
         work: F,
     }
@@ -82,7 +63,7 @@ impl<F: Future> Future for Within<F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let start = this.start.get_or_insert_with(|| Clock::Async.now());
-        narrowed::<true, _>(start, *this.limit, || this.work.poll(cx))
+        this.bounds.limit.get_or_insert_with(|| Limit::new(Clock::Async.now(), *this.limit));
+        this.bounds.run(|| this.work.poll(cx))
     }
 }

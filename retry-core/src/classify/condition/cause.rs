@@ -20,7 +20,7 @@ pub struct CausedBy(fn(&(dyn Error + 'static)) -> Option<Verdict>);
 /// they are always recognised.
 ///
 /// A [`RetryError`](crate::RetryError) on the way says stop, with its doubt, because what is under
-/// it was retried already. An `io::Error` under another error is always in doubt, because that
+/// it was retried already. An `io::Error` or a `Rejected` under another error is always in doubt, because that
 /// error may have done more first. thiserror's `#[error(transparent)]` hides the error that it
 /// wraps from the chain.
 ///
@@ -39,29 +39,37 @@ pub struct CausedBy(fn(&(dyn Error + 'static)) -> Option<Verdict>);
 #[must_use]
 pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
     CausedBy(|error| {
-        let related = |cause| C::verdict_on_source(cause).or_else(|| interruption(cause));
-        find(error, judge::<C>).or_else(|| chain(error).find_map(related))
+        let related = |(depth, cause)| {
+            C::verdict_on_source(cause).or_else(|| interruption(cause, depth == 0))
+        };
+        find(error, judge::<C>).or_else(|| chain(error).enumerate().find_map(related))
     })
 }
 
 fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdict {
     let verdict = cause.verdict();
-    #[cfg(feature = "std")]
-    if !is_outermost && <dyn Error>::is::<std::io::Error>(cause) && !verdict.was_retried() {
+    if !is_outermost && speaks_for_one_connection(cause) && !verdict.was_retried() {
         return verdict.unsure();
     }
-    let _ = is_outermost;
     if verdict.is_certain() { verdict } else { verdict.in_doubt() }
 }
 
+fn speaks_for_one_connection(cause: &(dyn Error + 'static)) -> bool {
+    #[cfg(feature = "std")]
+    if cause.is::<std::io::Error>() {
+        return true;
+    }
+    cause.is::<Rejected>()
+}
+
 /// The verdict on an error that comes from a timer or a breaker, and not from the work itself.
-fn interruption(cause: &(dyn Error + 'static)) -> Option<Verdict> {
+fn interruption(cause: &(dyn Error + 'static), is_outermost: bool) -> Option<Verdict> {
     #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))]
     if let Some(elapsed) = cause.downcast_ref::<tokio::time::error::Elapsed>() {
         return Some(elapsed.verdict());
     }
     let timed_out = cause.downcast_ref().map(TimedOut::verdict);
-    timed_out.or_else(|| cause.downcast_ref().map(Rejected::verdict))
+    timed_out.or_else(|| cause.downcast_ref::<Rejected>().map(|cause| judge(cause, is_outermost)))
 }
 
 /// Retries any error with a cause of type `C`, which need not be [`Transient`].

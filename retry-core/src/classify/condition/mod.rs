@@ -164,7 +164,7 @@ pub const fn never<E>() -> impl Condition<E> + Copy {
 #[must_use]
 pub const fn at_most<E>(retries: u32) -> impl Condition<E> + Copy {
     combine::Plain(move |_: &E, context: &Context| {
-        Verdict::retry().decide(if context.retries < retries {
+        Verdict::choice(if context.retries < retries {
             Decision::Retry
         } else {
             Decision::Exhausted

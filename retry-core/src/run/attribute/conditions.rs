@@ -15,7 +15,7 @@ pub struct Ask<'a, E>(pub &'a E);
 
 impl<E: Transient> Ask<'_, E> {
     pub fn inform(self, choice: Verdict) -> Verdict {
-        choice.informed_by(|| self.0.verdict())
+        choice.informed_by(self.0.verdict())
     }
 }
 

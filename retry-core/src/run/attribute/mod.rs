@@ -22,7 +22,8 @@ pub use crate::call::attempt::{InScope, Running};
 pub use crate::call::config::{Config, Idempotent, Site};
 pub use crate::call::futures::{Cancel, CancellableSleep, Race, Then};
 pub use crate::call::nesting::{
-    Bound, Deadline, Detached, FromConfig, Scope, Shared, SharedBreaker, SharedBudget,
+    Bound, Bounded, Bounds, Deadline, Detached, FromConfig, Scope, Shared, SharedBreaker,
+    SharedBudget,
 };
 pub use crate::call::wait::{Purse, Retry, Wait};
 pub use crate::platform::Clock;

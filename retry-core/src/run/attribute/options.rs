@@ -1,6 +1,7 @@
 //! Timeouts, `budget`, `breaker`, `on_retry` and `or_else`.
 
-use crate::{Budget, Rejected, RetryError, RetryEvent, TimedOut};
+use crate::call::nesting::Bounds;
+use crate::{Budget, Rejected, RetryEvent, TimedOut};
 use core::ops::Deref;
 use core::time::Duration;
 
@@ -40,7 +41,7 @@ impl<D: Into<Option<Duration>>> Timeout for D {
 #[diagnostic::on_unimplemented(
     message = "a refusal by the `breaker` cannot become a `{Self}`",
     label = "this needs `{Self}: From<retry_core::Rejected>`",
-    note = "add `impl From<retry_core::Rejected>` to your error type, and mark its variant `#[transient(no_effect)]`",
+    note = "give your error type a variant `#[transient(inner)] Rejected(retry_core::Rejected)`, and an `impl From<retry_core::Rejected>`",
     note = "for a type of another crate, such as `reqwest::Error`, return an error type that wraps it"
 )]
 pub trait FromRejected {
@@ -125,16 +126,9 @@ impl<R> Function for fn() -> R {
 /// With a plain `()`, the compiler would advise a `;` after a future, which then never runs.
 #[inline]
 pub fn on_retry<'a, T, E, R: Nothing>(
+    mut bounds: Bounds,
     event: RetryEvent<'a, T, E>,
     hook: impl FnOnce(RetryEvent<'a, T, E>) -> R,
 ) {
-    hook(event);
-}
-
-#[inline]
-pub fn or_else<T, E, F>(
-    result: Result<T, RetryError<E>>,
-    hook: impl FnOnce(RetryError<E>) -> Result<T, F>,
-) -> Result<T, F> {
-    result.or_else(hook)
+    bounds.run(|| hook(event));
 }

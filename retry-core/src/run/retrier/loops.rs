@@ -199,7 +199,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
                         let hook = (this().borrow().env)
                             .start(outcome, |outcome| retry.event(outcome.as_ref().map(T::see)));
                         match hook {
-                            Ok(hook) => (retry, hook),
+                            Ok(hook) => (retry, call.bounds(config!()).run_async(hook)),
                             Err(outcome) => confirm!(retry, outcome),
                         }
                     };
@@ -263,7 +263,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
                 call.failed_with(verdict, cancelled, config, outcome.err(), |it| backoff.delay(it))
             }
         }?;
-        self.hooks.on_retry(&mut || retry.event(outcome));
+        call.bounds(config).run(|| self.hooks.on_retry(&mut || retry.event(outcome)));
         Some(retry)
     }
 

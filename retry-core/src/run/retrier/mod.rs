@@ -160,9 +160,10 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
 
     /// Retries the errors for which a closure gives `true` or a retry [`Verdict`].
     ///
-    /// A `bool` says nothing about a failure, so here it leaves doubt and drops a server's hint.
-    /// To keep what a [`Transient`](crate::Transient) error knows, as the attribute does, write
-    /// `.condition(transient().and(..))` or `.condition(transient().or(..))`.
+    /// Here a `bool` cannot ask the error's type anything. So it leaves doubt, drops a server's hint,
+    /// and repeats a step that the type calls [`not_idempotent`](Verdict::not_idempotent). If the
+    /// error is [`Transient`](crate::Transient), write `.condition(transient().and(..))` or
+    /// `.condition(transient().or(..))`, which keep all three.
     pub fn when<F: Fn(&E) -> A, A: Into<Verdict>>(self, when: F) -> Retrier<E, T, F, H, V> {
         self.map(|_, hooks, env| (when, hooks, env))
     }

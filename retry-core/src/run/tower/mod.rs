@@ -38,7 +38,9 @@ type Filter<Req, E, T> = dyn Fn(&Req, Result<&T, &E>) -> Verdict + Send + Sync;
 ///
 /// A retry needs the inner service to be ready again. If that fails, or does not happen before the
 /// deadline, the caller gets the outcome of the last attempt. So unlike the other forms, the layer
-/// keeps that outcome during the wait.
+/// keeps that outcome during the wait. There is one exception. If the service is busy and there is no
+/// deadline, a failed *response* is dropped, because it may hold the connection that the service is
+/// waiting for. Should the service then fail, the caller gets that error.
 #[must_use]
 pub struct RetryPolicy<Req, E, T: ?Sized = dyn AnyValue> {
     retrier: Retrier<E, T>,

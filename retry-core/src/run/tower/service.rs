@@ -10,6 +10,7 @@ use crate::platform::{Timer, sleep_async, timer};
 use crate::{AnyValue, Budget, Reason, Verdict};
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
+use core::time::Duration;
 use core::{fmt, mem};
 use std::sync::Arc;
 use tower_layer::Layer;
@@ -58,6 +59,10 @@ where
         let timeout = call.timeout(&config).map(timer);
         let attempt =
             admitted.then(|| call.begin(&mut scope, &config).run(|| self.inner.call(request)));
+        if admitted {
+            // The service may have sent the request already, though its future is never polled.
+            call.suspend();
+        }
         let stage = if admitted { Stage::Attempt } else { Stage::Refused };
         let service = self.inner.clone();
         ResponseFuture {
@@ -74,6 +79,12 @@ where
     }
 }
 
+/// Why a retry could not start.
+enum NotReady<E> {
+    Late,
+    Failed(E),
+}
+
 enum Stage<Outcome, P: Purse> {
     /// The breaker refused the first attempt.
     Refused,
@@ -82,7 +93,7 @@ enum Stage<Outcome, P: Purse> {
     /// The timer is the backoff.
     Backoff(Outcome, Wait<P>),
     /// The timer is the time left for the service to get ready. A lost answer has no wait.
-    Readiness(Outcome, Option<Wait<P>>),
+    Readiness(Option<Outcome>, Option<Wait<P>>),
     Done,
 }
 
@@ -143,7 +154,7 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> Future for ResponseFut
                     ready!(poll_timer(this.timer.as_mut(), cx));
                     this.timer.set(None);
                     if let Stage::Backoff(outcome, wait) = mem::replace(this.stage, Stage::Done) {
-                        *this.stage = Stage::Readiness(outcome, Some(wait));
+                        *this.stage = Stage::Readiness(Some(outcome), Some(wait));
                     }
                     None
                 }
@@ -188,7 +199,7 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
         let (policy, call, seen) = (&*this.policy, this.call, outcome.as_ref().map(T::see));
         let Some(mut verdict) = verdict else {
             this.timer.set(None);
-            *this.stage = Stage::Readiness(outcome, None);
+            *this.stage = Stage::Readiness(Some(outcome), None);
             return None;
         };
         if let Some((when, request)) = policy.when.as_ref().zip(this.spare.as_ref()) {
@@ -208,39 +219,56 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
     /// The timer is set only once the service is seen to be busy. So a wait that ends right on the
     /// deadline is followed by its attempt, as it is in the other forms.
     #[cold]
-    fn poll_readiness(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Reason>> {
+    fn poll_readiness(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(), NotReady<S::Error>>> {
         let mut this = self.project();
-        let room = || this.call.room(&this.policy.config(*this.traits));
-        if this.timer.is_some() && room().is_none() {
-            return Poll::Ready(Err(Reason::DeadlineExceeded));
+        let room = this.call.room(&this.policy.config(*this.traits));
+        if this.timer.is_some() && room.is_none() {
+            return Poll::Ready(Err(NotReady::Late));
         }
         if let Poll::Ready(readiness) = this.service.poll_ready(cx) {
-            return Poll::Ready(readiness.map_err(|_| Reason::NotRetryable));
+            return Poll::Ready(readiness.map_err(NotReady::Failed));
         }
-        if this.timer.is_none() {
-            this.timer.set(Some(sleep_async(room().unwrap_or_default())));
+        match this.stage {
+            // A response can hold the very connection that the service is waiting for. With no
+            // deadline to end that wait, it has to go.
+            Stage::Readiness(held, _) if room == Some(Duration::MAX) => {
+                if held.take_if(|outcome| outcome.is_ok()).is_some() {
+                    cx.waker().wake_by_ref();
+                }
+                return Poll::Pending;
+            }
+            Stage::Readiness(None, _) => return Poll::Pending,
+            _ if this.timer.is_none() => {
+                this.timer.set(Some(sleep_async(room.unwrap_or_default())));
+            }
+            _ => {}
         }
-        poll_timer(this.timer, cx).map(|()| Err(Reason::DeadlineExceeded))
+        poll_timer(this.timer, cx).map(|()| Err(NotReady::Late))
     }
 
     #[cold]
     fn after_readiness(
         self: Pin<&mut Self>,
-        readiness: Result<(), Reason>,
+        readiness: Result<(), NotReady<S::Error>>,
     ) -> Option<Result<S::Response, S::Error>> {
         let mut this = self.project();
         let Stage::Readiness(outcome, wait) = mem::replace(this.stage, Stage::Done) else {
             unreachable!("it is called in that stage only")
         };
-        let request = match readiness.and_then(|()| this.spare.take().ok_or(Reason::NotRetryable)) {
-            Ok(request) => request,
-            Err(reason) => {
-                if let Some(wait) = wait {
-                    this.call.withdraw(wait, reason, &this.policy.config(*this.traits));
-                }
-                return Some(outcome);
+        if let Err(not_ready) = readiness {
+            let (reason, outcome) = match not_ready {
+                NotReady::Late => (Reason::DeadlineExceeded, outcome),
+                NotReady::Failed(error) => (Reason::NotRetryable, outcome.or(Some(Err(error)))),
+            };
+            if let Some(wait) = wait {
+                this.call.withdraw(wait, reason, &this.policy.config(*this.traits));
             }
-        };
+            return Some(outcome.expect("the timer is set only while the outcome is held"));
+        }
+        let request = this.spare.take().expect("a request without a spare is not retried");
         drop((outcome, wait.map(Wait::done)));
         *this.spare = (this.policy.try_clone)(&request);
         this.traits.can_clone = this.spare.is_some();
