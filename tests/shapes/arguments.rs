@@ -465,3 +465,64 @@ mod a_move_closure_can_be_made_once {
         );
     }
 }
+
+mod a_pattern_can_hide_an_argument {
+    use super::*;
+    #[retrying(base_s = 0.001)]
+    fn call(flaky: &Flaky, queue: &mut Vec<u32>) -> io::Result<u32> {
+        let mut sum = 0;
+        for mut queue in [queue.clone(), queue.clone()] {
+            sum += queue.pop().unwrap();
+        }
+        match queue.get(..1).map(<[u32]>::to_vec) {
+            Some(mut queue) if queue.len() == 1 => sum += queue.pop().unwrap(),
+            _ => queue.clear(),
+        }
+        flaky.hit().map(|_| sum)
+    }
+    #[test]
+    fn case() {
+        assert_eq!(call(&Flaky::default(), &mut vec![1, 20]).unwrap(), 41);
+    }
+}
+
+mod a_client_can_hold_a_socket {
+    use super::*;
+    use std::io::{Read, Write};
+    struct Client {
+        socket: std::collections::VecDeque<u8>,
+        request: Vec<u8>,
+    }
+    impl Client {
+        #[retrying(base_s = 0.001)]
+        fn call(&mut self, flaky: &Flaky) -> io::Result<[u8; 2]> {
+            let (mut request, mut reply) = (vec![], [0; 2]);
+            io::copy(&mut &self.request[..], &mut request)?;
+            self.socket.write_all(&request)?;
+            self.socket.read_exact(&mut reply)?;
+            flaky.hit().map(|_| reply)
+        }
+    }
+    #[test]
+    fn case() {
+        let mut client = Client { socket: [].into(), request: b"hi".into() };
+        assert_eq!(&client.call(&Flaky::default()).unwrap(), b"hi");
+    }
+}
+
+mod the_result_can_borrow_from_a_shared_self_beside_a_mutable_argument {
+    use super::*;
+    use std::pin::Pin;
+    struct Client(Flaky, String);
+    impl Client {
+        #[retrying(base_s = 0.001)]
+        fn name(self: Pin<&Self>, calls: &mut u32) -> io::Result<&str> {
+            *calls += 1;
+            self.0.hit().map(|_| self.get_ref().1.as_str())
+        }
+    }
+    #[test]
+    fn case() {
+        assert_eq!(Pin::new(&Client(Flaky::default(), "a".into())).name(&mut 0).unwrap(), "a");
+    }
+}

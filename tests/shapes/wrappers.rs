@@ -285,3 +285,25 @@ mod a_finished_result_can_be_returned_early {
         assert_eq!(results, [None, Some(0), Some(3)]);
     }
 }
+
+mod macros_that_cannot_return_may_come_before_the_future {
+    use super::*;
+    use std::pin::Pin;
+    macro_rules! double {
+        ($number:expr) => {
+            2 * $number
+        };
+    }
+    #[retrying(base_s = 0.001)]
+    fn call(flaky: Flaky, cents: u32) -> Pin<Box<dyn Future<Output = io::Result<String>> + Send>> {
+        if !(1..99).contains(&cents) {
+            tracing::warn!(cents, "unusual");
+        }
+        let text = format!("{:?}", Some(cents).map(|cents| double!(cents)));
+        Box::pin(async move { flaky.hit_later().await.map(|_| text) })
+    }
+    #[test]
+    fn case() {
+        assert_eq!(run(call(Flaky::default(), 2)).unwrap(), "Some(4)");
+    }
+}

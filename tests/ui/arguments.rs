@@ -39,6 +39,20 @@ async fn one_of_several(path: String, subject: impl Into<String>, cents: u64) ->
     Ok(drop((path, subject.into(), cents)))
 }
 
+struct Rows<'a>(&'a str);
+
+impl Connection {
+    #[retrying]
+    fn rows(&mut self) -> io::Result<Rows> { //~ cannot borrow from a `&mut` argument
+        Ok(Rows(&self.0))
+    }
+}
+
+#[retrying]
+async fn rows(connection: &mut Connection) -> io::Result<Rows> { //~ hidden lifetime
+    Ok(Rows(&connection.0))
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Cents(u64);
 

@@ -11,7 +11,11 @@ struct Exporter {
     by_id: HashMap<u32, u32>,
     shared: Mutex<Vec<u32>>,
     inbox: mpsc::Receiver<u32>,
+    queues: Vec<Vec<u32>>,
+    stage: Stage,
 }
+
+enum Stage { Idle { since: u32 }, Filling { batch: Vec<u32> } }
 
 fn send<T>(_: T) -> io::Result<()> { Ok(()) }
 
@@ -54,6 +58,40 @@ impl Exporter {
         let Self { batch, .. } = self;
         send(batch.pop()) //~ out of `self`
     }
+
+    #[retrying]
+    fn in_an_arm(&mut self) -> io::Result<()> {
+        match &mut self.stage {
+            Stage::Idle { since } if *since > 9 => if *since > 99 { send(99) } else { send(9) }
+            Stage::Idle { .. } => send(0),
+            Stage::Filling { batch } => send(batch.drain(..)), //~ out of `self`
+        }
+    }
+
+    #[retrying]
+    fn by_ref_in_an_arm(&mut self) -> io::Result<()> {
+        match self.stage { Stage::Filling { ref mut batch } => send(batch.pop()), _ => Ok(()) } //~ out of `self`
+    }
+
+    #[retrying]
+    fn in_a_condition(&mut self) -> io::Result<()> {
+        if let Stage::Filling { batch } = &mut self.stage { send(batch.pop()) } else { Ok(()) } //~ out of `self`
+    }
+
+    #[retrying]
+    fn in_a_loop(&mut self) -> io::Result<()> {
+        for queue in &mut self.queues { send(queue.drain(..))?; } //~ out of `self`
+        Ok(())
+    }
+
+    #[retrying]
+    fn in_a_counted_loop(&mut self) -> io::Result<()> {
+        for (index, queue) in self.queues.iter_mut().enumerate() { send((index, mem::take(queue)))?; } //~ out of `self`
+        Ok(())
+    }
+
+    #[retrying]
+    fn in_a_closure(&mut self) -> io::Result<()> { send(self.queues.iter_mut().flat_map(|queue| queue.drain(..))) } //~ out of `self`
 }
 
 #[retrying]

@@ -57,4 +57,12 @@ mod sdk {
     fn foreign() -> Result<(), RetryError<std::io::Error>> { Ok(()) } //~ with its path
 }
 
+macro_rules! unless_cached { ($cached:expr) => { if $cached { return Box::pin(std::future::pending()); } } }
+
+#[retrying]
+fn hidden_return(cached: bool) -> std::pin::Pin<Box<dyn Future<Output = std::io::Result<()>>>> {
+    unless_cached!(cached); //~ could return a future that would not be retried
+    Box::pin(async move { Ok(()) })
+}
+
 fn main() {}

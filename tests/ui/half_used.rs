@@ -9,8 +9,10 @@ use std::sync::{Arc, mpsc};
 type Source = BufReader<File>;
 type Inbox = mpsc::Receiver<u8>;
 
+fn send(_: impl Read) -> io::Result<u64> { Ok(0) }
+
 #[retrying]
-fn file(file: &mut File) -> io::Result<u64> { io::copy(file, &mut io::sink()) } //~ half-used
+fn file(file: &mut File) -> io::Result<u64> { send(file) } //~ half-used
 
 #[retrying]
 fn shared_file(mut file: &File) -> io::Result<u64> { io::copy(&mut file, &mut io::sink()) } //~ half-used
@@ -22,7 +24,7 @@ fn owned_file(file: File) -> io::Result<u64> { io::copy(&mut &file, &mut io::sin
 fn counted_file(file: Arc<File>) -> io::Result<u64> { io::copy(&mut &*file, &mut io::sink()) } //~ half-used
 
 #[retrying]
-fn alias(source: &mut Source) -> io::Result<u64> { io::copy(source, &mut io::sink()) } //~ half-used
+fn alias(source: &mut Source) -> io::Result<u64> { send(source) } //~ half-used
 
 #[retrying]
 fn optional(source: Option<&mut dyn Read>) -> io::Result<usize> { source.unwrap().read(&mut []) } //~ half-used
@@ -46,7 +48,7 @@ struct Uploader<Input>(Input);
 
 impl<Input: Read> Uploader<Input> {
     #[retrying]
-    fn bound_on_the_impl(source: &mut Input) -> io::Result<u64> { io::copy(source, &mut io::sink()) } //~ half-used
+    fn bound_on_the_impl(source: &mut Input) -> io::Result<u64> { send(source) } //~ half-used
 }
 
 impl<Output: tokio::io::AsyncWrite> Uploader<Output> {

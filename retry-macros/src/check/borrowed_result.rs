@@ -1,4 +1,6 @@
 //! A result that borrows from a mutable reference, which the next attempt needs again.
+//!
+//! This sees the lifetimes that are written. `expand::questions` asks the compiler about hidden ones.
 
 use crate::function::{Binding, Function, Kind, Output};
 use crate::syntax::tokens::{flatten, is_ident, is_punct};
@@ -8,37 +10,33 @@ use syn::{Error, Result, Type};
 
 pub fn check(function: &Function, output: &Output) -> Result<()> {
     let Some(declared) = output.declared else { return Ok(()) };
-    let lent =
-        function.bindings.iter().filter(|binding| matches!(binding.kind, Kind::Lent(_, Some(_))));
-    let mut used = lent.filter(|binding| function.uses(binding));
-    let Some(Binding { name, .. }) = used.find(|binding| borrows_from(declared, binding, function))
-    else {
-        return Ok(());
-    };
+    let found = lifetimes(declared).into_iter().find_map(|lifetime| match lifetime {
+        Some(name) => only_source(&name, function),
+        None => function.elided_loan(),
+    });
+    let Some(Binding { name, .. }) = found else { return Ok(()) };
     let message = format!(
         "the result cannot borrow from `{name}`, which the next attempt needs mutably: return an owned value, or borrow after the call"
     );
     Err(Error::new_spanned(declared, message))
 }
 
-/// Whether `result` has the lifetime of this `&mut`, and could have it from nowhere else.
-fn borrows_from(result: &Type, binding: &Binding, function: &Function) -> bool {
-    let Some(lifetime) = binding.ty().and_then(|ty| lifetimes(ty).into_iter().next()) else {
-        return false;
-    };
-    // The first lifetime of a `&mut` is its own, and the result can have none of those.
-    let borrowable = |other: &Binding| {
-        let all = other.ty().map(lifetimes).unwrap_or_default();
-        all.into_iter()
-            .skip(usize::from(matches!(other.kind, Kind::Lent(..)) && function.uses(other)))
-    };
-    let elsewhere: Vec<_> = function.bindings.iter().flat_map(borrowable).collect();
-    let in_result = lifetimes(result);
-    match lifetime {
-        Some(name) if in_result.contains(&Some(name.clone())) => !elsewhere.contains(&Some(name)),
-        // An elided lifetime in the result is that of `self`, or else of the only reference.
-        _ => in_result.contains(&None) && (binding.name == "self" || elsewhere.is_empty()),
+/// The first `&mut` that has this lifetime, if the result could have it from nowhere else.
+fn only_source<'a>(name: &str, function: &'a Function) -> Option<&'a Binding> {
+    let mut source = None;
+    for binding in &function.bindings {
+        let all = binding.ty().map(lifetimes).unwrap_or_default();
+        for (index, lifetime) in all.iter().enumerate() {
+            if lifetime.as_deref() == Some(name) {
+                // The first lifetime of a `&mut` is its own.
+                if index > 0 || !matches!(binding.kind, Kind::Lent(..)) || !function.uses(binding) {
+                    return None;
+                }
+                source = source.or(Some(binding));
+            }
+        }
     }
+    source
 }
 
 /// The lifetimes in a type, in order, with `None` for an elided one.

@@ -1,7 +1,9 @@
 //! A `return` before the future that a function ends in. Only that last future is retried.
 
+use crate::syntax::macros::is_familiar;
 use crate::syntax::tokens::{flatten, is_block, is_ident, is_punct};
 use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::{Error, Result};
 
 /// The words that can stand between `return` and a ready `Ok(..)` or `Err(..)`.
@@ -30,10 +32,26 @@ pub fn check(statements: TokenStream) -> Result<()> {
                 let message = "this future would not be retried: move this branch into the `async` block at the end, or return a finished result, as in `return Box::pin(async { Err(..) })`";
                 return Err(Error::new(word.span(), message));
             }
+            TokenTree::Ident(name) if may_hide_a_return(&tokens, index) => {
+                let message = format!(
+                    "`{name}!` could return a future that would not be retried: move it into the `async` block at the end, or call it in a function or a closure of its own"
+                );
+                return Err(Error::new(name.span(), message));
+            }
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Whether the word at `index` calls an unknown macro, other than as the body of a closure.
+fn may_hide_a_return(tokens: &[TokenTree], index: usize) -> bool {
+    let [name, bang, TokenTree::Group(_), ..] = &tokens[index..] else { return false };
+    // A keyword does not parse as a name, which leaves out `if !(..)`.
+    is_punct(Some(bang), '!')
+        && syn::parse2::<syn::Ident>(name.to_token_stream()).is_ok()
+        && !is_familiar(&name.to_string())
+        && !is_punct(tokens[..index].last(), '|')
 }
 
 /// Whether the block after these tokens belongs to a closure, an `async` block or a nested `fn`.

@@ -232,13 +232,13 @@ impl Handover {
             code_at!(body.span()=> || #block)
         };
         let next =
-            code_at!(blamed.span()=> __retry::next_body(&mut __body, __may_retry, __suspects));
+            code_at!(blamed.span()=> (__retry::next_body(&mut __body, __may_retry, __suspects).0));
         let mut run = if !cloned {
             let outcome = complete(parts, &in_place);
             code!(let __outcome = #outcome;)
         } else if kept.is_empty() {
             let closure = code_at!(body.span()=> #keyword |#parameters| #block);
-            before.extend(code!(let mut __body = __retry::Some(#closure);));
+            before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
             let called =
                 if is_async { code!(#next(#arguments)) } else { code!(|| #next(#arguments)) };
             let outcome = complete(parts, &called);
@@ -252,10 +252,10 @@ impl Handover {
                 scope = code!((#scope, __retry::Bound));
             }
             before.extend(code! {
-                let mut __body = __retry::Some(#keyword |__running: __retry::Running<'_, #scope>, #timeout #parameters| {
+                let mut __body = __retry::Spares(__retry::Some(#keyword |__running: __retry::Running<'_, #scope>, #timeout #parameters| {
                     let __outcome = #outcome;
                     (__outcome, #(#kept),*)
-                });
+                }));
             });
             code!(let __outcome; (__outcome, #(#kept),*) = #next(__running, #timeout #arguments) #wait;)
         };

@@ -51,9 +51,8 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let mut block =
         code!(let mut __call = __retry::Call::new(#config); #cancel_start #before #finish);
 
-    let (half_used, retry_error) =
-        (questions::half_used(options, function), questions::retry_error(options, &output));
-    let mut once = code!(#retry_error #values #half_used #once);
+    let questions = questions::refusals(options, function, &output);
+    let mut once = code!(#values #questions #once);
     if function.site.wrapper == Wrapper::AsyncTrait {
         (once, block) = (rename_self(once), rename_self(block));
     } else if let Some(receiver) = receiver {

@@ -1,23 +1,55 @@
 //! Questions about the function that only the compiler can answer. Their code never runs.
 
-use crate::function::{Binding, Function, Output};
+use crate::function::{Binding, Function, Kind, Output};
 use crate::options::Options;
 use crate::syntax::tokens::has_word;
+use crate::syntax::types::is_plain_data;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use syn::Type;
 use syn::spanned::Spanned;
 
-/// Refuses each argument that a retry would find half-used.
-pub fn half_used(options: &Options, function: &Function) -> TokenStream {
-    let asked = function
-        .bindings
-        .iter()
-        .filter(|binding| function.uses(binding) && !options.keep.contains(&binding.name));
+/// The questions whose answer can refuse the function.
+pub fn refusals(options: &Options, function: &Function, output: &Output) -> TokenStream {
+    let mut questions = half_used(options, function);
+    if let Some(declared) = output.declared.filter(|ty| !has_word(ty.to_token_stream(), "impl")) {
+        questions.extend(options.or_else.is_none().then(|| retry_error(declared, output)));
+        questions.extend(function.elided_loan().map(|_| hidden_lifetime(declared)));
+    }
+    never_run(&questions)
+}
+
+/// Refuses each argument that a retry would find half-used. Each question is slow to compile, so
+/// none is asked whose answer is plain.
+fn half_used(options: &Options, function: &Function) -> TokenStream {
+    let asked = function.bindings.iter().filter(|binding| {
+        function.uses(binding)
+            && !options.keep.contains(&binding.name)
+            && !binding.ty().is_some_and(is_plain_data)
+    });
     let questions = asked.map(|binding| {
         let (name, cfgs) = (&binding.name, binding.cfgs());
-        code_at!(name.span()=> #(#cfgs)* __retry::reusable(__retry::ask(&#name).answer());)
+        let ask = match binding.kind {
+            Kind::Copy => code_at!(name.span()=> ask_shared),
+            _ => code_at!(name.span()=> ask),
+        };
+        code_at!(name.span()=> #(#cfgs)* __retry::reusable(__retry::#ask(&#name).answer());)
     });
-    never_run(&questions.collect())
+    questions.collect()
+}
+
+/// A `RetryError` is recognised by its spelling. This refuses a result on which the type disagrees.
+fn retry_error(declared: &Type, output: &Output) -> TokenStream {
+    if output.reports {
+        code_at!(declared.span()=> __retry::reported::<#declared>();)
+    } else {
+        code_at!(declared.span()=> __retry::spelled_out(__retry::declared::<#declared>().retry_error());)
+    }
+}
+
+/// Refuses a result that borrows without saying so, as `Rows` does for `Rows<'_>`.
+fn hidden_lifetime(declared: &Type) -> TokenStream {
+    code_at!(declared.span()=> __retry::unborrowed(__retry::declared::<fn(&()) -> #declared>().lifetime());)
 }
 
 /// Binds `__suspects` to those of the `owned` arguments that are not `Clone`, for the error.
@@ -30,21 +62,6 @@ pub fn not_clone(owned: &[&Binding]) -> TokenStream {
         &code!(use __retry::NotClone as _; let __list = (); #(#questions)* __suspects.is(&__list);),
     );
     code!(let __suspects = __retry::Type::UNKNOWN; #questions)
-}
-
-/// A `RetryError` is recognised by its spelling. This refuses a result on which the type disagrees.
-pub fn retry_error(options: &Options, output: &Output) -> Option<TokenStream> {
-    let declared = output
-        .declared
-        .filter(|ty| options.or_else.is_none() && !has_word(ty.to_token_stream(), "impl"))?;
-    Some(never_run(&if output.reports {
-        code_at!(declared.span()=> __retry::reported::<#declared>();)
-    } else {
-        code_at! {declared.span()=>
-            use __retry::NotARetryError as _;
-            __retry::spelled_out(__retry::Type::<#declared>::UNKNOWN.retry_error());
-        }
-    }))
 }
 
 /// The compiler checks the types in unreachable code, but not its moves or its borrows.

@@ -3,6 +3,7 @@
 //! The arguments of a few macros are read by the macro's name. The old `self` has been moved by
 //! then, so a use that is missed here is a compile error.
 
+use crate::syntax::macros::{Format, format_of};
 use crate::syntax::tokens::{
     SELF, is_block, is_ident, is_punct, may_name_self, regroup, starts_path,
 };
@@ -46,33 +47,6 @@ pub fn rename_self(stream: TokenStream) -> TokenStream {
         index += 1;
     }
     tokens.into_iter().collect()
-}
-
-/// Where a macro takes its format string.
-enum Format {
-    Argument(usize),
-    /// After any fields, or after a logger or a level.
-    FirstString,
-    /// tracing's spans have fields and a name, but no format string.
-    FieldsOnly,
-}
-
-fn format_of(name: &str) -> Option<Format> {
-    Some(match name {
-        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "panic"
-        | "unreachable" | "todo" | "unimplemented" | "anyhow" | "eyre" | "bail" => {
-            Format::Argument(0)
-        }
-        "write" | "writeln" | "assert" | "debug_assert" | "ensure" => Format::Argument(1),
-        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => Format::Argument(2),
-        "trace" | "debug" | "info" | "warn" | "error" | "crit" | "event" | "log" => {
-            Format::FirstString
-        }
-        "span" | "trace_span" | "debug_span" | "info_span" | "warn_span" | "error_span" => {
-            Format::FieldsOnly
-        }
-        _ => return None,
-    })
 }
 
 fn rename_in_macro(krate: Option<&TokenTree>, name: &str, arguments: TokenStream) -> TokenStream {

@@ -9,13 +9,14 @@ pub use output::Output;
 pub use site::{Site, Wrapper};
 
 use crate::options::{Given, Options};
-use crate::syntax::tokens::{SELF, as_block, mentions, name_of};
+use crate::syntax::tokens::{SELF, as_block, is_punct, mentions, name_of};
+use crate::syntax::types::peel;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, Expr, Result, Signature, Token, Visibility};
+use syn::{Attribute, Error, Expr, Result, Signature, Token, Type, Visibility};
 
 pub struct Function {
     /// Everything before the body, as it was written.
@@ -59,6 +60,22 @@ impl Function {
     pub fn uses(&self, binding: &Binding) -> bool {
         let names = self.mentions.get_or_init(|| mentions(self.site.block.stream()));
         names.contains(&name_of(&binding.name)) || (binding.name == "self" && names.contains(SELF))
+    }
+
+    /// The mutable reference that the block uses, if an elided lifetime in the result is its own.
+    /// Without a borrowed `self`, the compiler allows such a lifetime only beside one reference.
+    pub fn elided_loan(&self) -> Option<&Binding> {
+        let is_reference = |binding: &&Binding| match (&binding.kind, binding.ty().map(peel)) {
+            (Kind::Lent(..), ty) => ty.is_some(),
+            (Kind::Copy, Some(Type::Reference(_))) => true,
+            // Any `&` in its type makes `self` the source, as in `Pin<&Self>`.
+            (_, Some(ty)) if binding.name == "self" => {
+                ty.to_token_stream().into_iter().any(|token| is_punct(Some(&token), '&'))
+            }
+            _ => false,
+        };
+        let first = self.bindings.iter().find(is_reference)?;
+        (matches!(first.kind, Kind::Lent(..)) && self.uses(first)).then_some(first)
     }
 
     /// Whether `value` uses one of the bindings, and so is known only at run time.

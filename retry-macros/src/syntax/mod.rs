@@ -2,5 +2,6 @@
 
 pub mod expressions;
 pub mod fragments;
+pub mod macros;
 pub mod tokens;
 pub mod types;

@@ -43,6 +43,22 @@ pub fn type_arguments(segment: &PathSegment) -> impl Iterator<Item = &Type> {
     })
 }
 
+/// Whether this is a primitive, a string, a `Vec` or a slice, or an `Option` of or a `&` to one.
+pub fn is_plain_data(ty: &Type) -> bool {
+    match (peel(ty), last_segment(ty)) {
+        (Type::Reference(reference), _) => {
+            reference.mutability.is_none() && is_plain_data(&reference.elem)
+        }
+        (Type::Slice(_) | Type::Array(_), _) => true,
+        (_, Some(segment)) => match segment.ident.to_string().as_str() {
+            "Option" => type_arguments(segment).any(is_plain_data),
+            "bool" | "char" | "str" | "String" | "Vec" => true,
+            name => NUMBER_TYPES.contains(&name),
+        },
+        _ => false,
+    }
+}
+
 /// Replaces each `impl Trait` in a type with `_`, as a type inside a function must.
 pub fn erase_impl_trait(tokens: TokenStream) -> TokenStream {
     let erase = |input: ParseStream| {

@@ -32,16 +32,27 @@ impl<Body: Clone, Suspects> Spare<Suspects> for Body {
     }
 }
 
+/// The body's closure, during an attempt.
+///
+/// It borrows the owned arguments that it does not consume, so its future is `Send` only if they
+/// are `Sync`. That error arises in the caller and cannot be reworded. It does name this type, and
+/// may quote the next line.
+pub struct ArgumentsMustBeSyncOrInKeep<Body>(pub Body); // If one is not, add `keep(name)`.
+
+/// The closure between attempts. The compiler blames the least nested value, which must not be this.
+pub struct Spares<Body>(pub Option<Body>);
+
 /// Takes the body's closure for an attempt. If another may follow, a clone stays behind as the
 /// spare, which clones just the arguments that the body consumes.
 #[inline]
 pub fn next_body<Body: Spare<L::Types>, L: List>(
-    spare: &mut Option<Body>,
+    Spares(spare): &mut Spares<Body>,
     may_retry: bool,
     _: Type<L>,
-) -> Body {
+) -> ArgumentsMustBeSyncOrInKeep<Body> {
     let next = spare.as_ref().filter(|_| may_retry).map(Body::spare);
-    core::mem::replace(spare, next).expect("no attempt follows the last")
+    let body = core::mem::replace(spare, next).expect("no attempt follows the last");
+    ArgumentsMustBeSyncOrInKeep(body)
 }
 
 /// An owned argument. The compiler tells only that the closure is not `Clone`, so the error above

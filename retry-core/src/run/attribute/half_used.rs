@@ -2,7 +2,8 @@
 //!
 //! A bound cannot say "unless", but a method call can. It skips a method whose bounds do not hold,
 //! and looks further through `Deref`. So each question here is a layer with an `answer` method, and
-//! the first that applies answers. None of this code runs.
+//! the first that applies answers. Each layer is a type of its own, so that the compiler has only
+//! one `impl` to try there. None of this code runs.
 
 use core::marker::PhantomData;
 use core::ops::Deref;
@@ -26,49 +27,60 @@ impl<Argument> Reusable<Argument> for Whole {}
 
 pub fn reusable<Argument>(_: (impl Reusable<Argument>, PhantomData<Argument>)) {}
 
-/// Starts the questions about `argument`.
-pub fn ask<T>(_: &T) -> Question<T, 0> {
-    Question(PhantomData)
+/// Starts the questions about an argument.
+pub fn ask<T>(_: &T) -> IsIterator<T> {
+    IsIterator(PhantomData)
 }
 
-pub struct Question<T, const NUMBER: u8>(PhantomData<fn(T)>);
+/// Leaves out the questions that concern only a mutable reference.
+pub fn ask_shared<T>(_: &T) -> IsSharedReader<T> {
+    IsSharedReader(PhantomData)
+}
 
 /// Each question answers `HalfUsed` if its bounds hold, and otherwise leads to the next.
 macro_rules! questions {
-    ($($number:literal: $(#[$cfg:meta])? [$($bounds:tt)*])*) => {$(
+    ($name:ident $(#[$cfg:meta])? [$($bounds:tt)*] $next:ident $($rest:tt)*) => {
+        pub struct $name<T>(PhantomData<fn(T)>);
+
         $(#[$cfg])?
-        impl<T> Question<T, $number> where $($bounds)* {
+        impl<T> $name<T> where $($bounds)* {
             pub fn answer(&self) -> (HalfUsed, PhantomData<T>) {
                 (HalfUsed, PhantomData)
             }
         }
 
-        impl<T> Deref for Question<T, $number> {
-            type Target = Question<T, { $number + 1 }>;
+        impl<T> Deref for $name<T> {
+            type Target = $next<T>;
 
-            fn deref(&self) -> &Self::Target {
-                &Question(PhantomData)
+            fn deref(&self) -> &$next<T> {
+                &$next(PhantomData)
             }
         }
-    )*};
+
+        questions!($next $($rest)*);
+    };
+    ($last:ident) => {
+        pub struct $last<T>(PhantomData<fn(T)>);
+
+        impl<T> $last<T> {
+            pub fn answer(&self) -> (Whole, PhantomData<T>) {
+                (Whole, PhantomData)
+            }
+        }
+    };
 }
 
 questions! {
-    0: [T: Lent<Target: Iterator>]
-    1: [T: Lent<Target: core::fmt::Write>]
-    2: #[cfg(feature = "std")] [T: Lent<Target: io::Read>]
-    3: #[cfg(feature = "std")] [T: Lent<Target: io::Write>]
-    4: #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))] [T: Lent<Target: tokio::io::AsyncRead>]
-    5: #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))] [T: Lent<Target: tokio::io::AsyncWrite>]
-    6: #[cfg(feature = "std")] [T: SharedReference + io::Read]
-    7: #[cfg(feature = "std")] [T: SharedReference + io::Write]
-    8: [T: Handle]
-}
-
-impl<T> Question<T, 9> {
-    pub fn answer(&self) -> (Whole, PhantomData<T>) {
-        (Whole, PhantomData)
-    }
+    IsIterator [T: Lent<Target: Iterator>]
+    IsText [T: Lent<Target: core::fmt::Write>]
+    IsReader #[cfg(feature = "std")] [T: Lent<Target: io::Read>]
+    IsWriter #[cfg(feature = "std")] [T: Lent<Target: io::Write>]
+    IsAsyncReader #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))] [T: Lent<Target: tokio::io::AsyncRead>]
+    IsAsyncWriter #[cfg(all(feature = "tokio", not(all(target_family = "wasm", target_os = "unknown"))))] [T: Lent<Target: tokio::io::AsyncWrite>]
+    IsSharedReader #[cfg(feature = "std")] [T: SharedReference + io::Read]
+    IsSharedWriter #[cfg(feature = "std")] [T: SharedReference + io::Write]
+    IsHandle [T: Handle]
+    NoneOfThese
 }
 
 /// A mutable reference, in one of the forms that each attempt borrows again.

@@ -1,7 +1,8 @@
 //! The result of the body.
 
-use super::Type;
 use crate::RetryError;
+use core::marker::PhantomData;
+use core::ops::Deref;
 
 #[diagnostic::on_unimplemented(
     message = "`#[retrying]` needs a function that returns a `Result`, not `{Self}`",
@@ -27,23 +28,63 @@ impl<T, E> Outcome for Result<T, E> {
     }
 }
 
+/// Takes questions about the declared result. It is invariant, so that no lifetime can adapt.
+pub struct Declared<T>(PhantomData<fn(T) -> T>);
+
+pub fn declared<T>() -> Declared<T> {
+    Declared(PhantomData)
+}
+
 pub struct Plain;
 pub struct BehindAnAlias;
+pub struct Borrows;
 
-impl<T, E> Type<Result<T, RetryError<E>>> {
+impl<T, E> Declared<Result<T, RetryError<E>>> {
     pub fn retry_error(&self) -> BehindAnAlias {
         BehindAnAlias
     }
 }
 
-/// Answers for every type that the method above does not.
-pub trait NotARetryError {
-    fn retry_error(&self) -> Plain {
+// One `R` cannot stand for a result that has the lifetime of the parameter, even a hidden one.
+impl<R> Declared<fn(&()) -> R> {
+    pub fn lifetime(&self) -> Plain {
         Plain
     }
 }
 
-impl<R> NotARetryError for Type<R> {}
+/// Answers, through `Deref`, for every type that the methods above do not.
+pub struct Otherwise;
+
+impl<T> Deref for Declared<T> {
+    type Target = Otherwise;
+
+    fn deref(&self) -> &Otherwise {
+        &Otherwise
+    }
+}
+
+impl Otherwise {
+    pub fn retry_error(&self) -> Plain {
+        Plain
+    }
+
+    pub fn lifetime(&self) -> Borrows {
+        Borrows
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the result cannot borrow from a `&mut` argument, which the next attempt needs again",
+    label = "a type in here has a hidden lifetime, as `Rows` stands for `Rows<'_>`",
+    note = "return an owned value, or retry only the step that can fail and borrow after it",
+    note = "if the result borrows nothing from that argument, write its lifetime, as in `Cow<'static, str>`"
+)]
+pub trait Unborrowed {}
+
+#[diagnostic::do_not_recommend]
+impl Unborrowed for Plain {}
+
+pub fn unborrowed(_: impl Unborrowed) {}
 
 #[diagnostic::on_unimplemented(
     message = "`#[retrying]` cannot fill in a `RetryError` that is behind an alias",

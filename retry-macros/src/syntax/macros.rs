@@ -1,0 +1,35 @@
+//! The macros of `std` and of the logging crates, by their names.
+
+/// Where a macro takes its format string.
+pub enum Format {
+    Argument(usize),
+    /// After any fields, or after a logger or a level.
+    FirstString,
+    /// tracing's spans have fields and a name, but no format string.
+    FieldsOnly,
+}
+
+pub fn format_of(name: &str) -> Option<Format> {
+    Some(match name {
+        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "panic"
+        | "unreachable" | "todo" | "unimplemented" | "anyhow" | "eyre" | "bail" => {
+            Format::Argument(0)
+        }
+        "write" | "writeln" | "assert" | "debug_assert" | "ensure" => Format::Argument(1),
+        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => Format::Argument(2),
+        "trace" | "debug" | "info" | "warn" | "error" | "crit" | "event" | "log" => {
+            Format::FirstString
+        }
+        "span" | "trace_span" | "debug_span" | "info_span" | "warn_span" | "error_span" => {
+            Format::FieldsOnly
+        }
+        _ => return None,
+    })
+}
+
+/// Whether a macro of this name is known not to `return` a future.
+pub fn is_familiar(name: &str) -> bool {
+    const OTHERS: &str = "cfg concat counter dbg env file gauge histogram include_bytes include_str \
+        json line matches module_path option_env pin pin_mut stringify vec";
+    format_of(name).is_some() || OTHERS.split(' ').any(|other| other == name)
+}
