@@ -31,13 +31,20 @@ use core::pin::pin;
 #[track_caller]
 pub fn retry<T, E: Transient>(
     policy: impl Borrow<Policy>,
-    operation: impl FnMut() -> Result<T, E>,
+    mut operation: impl FnMut() -> Result<T, E>,
 ) -> Result<T, RetryError<E>>
 where
     // The binder defers this bound to the call, so that without `std` the error is there.
     for<'a> Env: Sleep + Clock + Rng,
 {
-    Retrier::new(*policy.borrow()).retry(operation)
+    let (this, site) = (move || Retrier::new(*policy.borrow()), site(&operation));
+    Retrier::run(
+        this,
+        site,
+        None::<fn() -> bool>,
+        |delay| Sleep::sleep(&Env::REAL, delay),
+        |()| operation(),
+    )
 }
 
 /// [`retry`] for a closure that gives a future. It runs on any executor.
@@ -103,7 +110,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         V: Sleep + Clock + Rng,
     {
         let sleep = |delay| self.env.sleep(delay);
-        self.run(site(&operation), None::<fn() -> bool>, sleep, |()| operation())
+        Self::run(|| self, site(&operation), None::<fn() -> bool>, sleep, |()| operation())
     }
 
     /// [`retry`](Self::retry) for a closure that takes its [`Attempt`], like `bind_attempt`.
@@ -132,7 +139,13 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         W: Condition<E>,
         V: Sleep + Clock + Rng,
     {
-        self.run(site(&operation), None::<fn() -> bool>, |delay| self.env.sleep(delay), operation)
+        Self::run(
+            || self,
+            site(&operation),
+            None::<fn() -> bool>,
+            |delay| self.env.sleep(delay),
+            operation,
+        )
     }
 
     /// [`retry`](Self::retry) for a closure that gives a future.
@@ -308,7 +321,13 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     {
         let token = self.cancel.borrow();
         let sleep = |delay| self.retrier.env.sleep_unless_cancelled(token, delay);
-        self.retrier.run(site, Some(|| token.is_cancelled()), sleep, operation)
+        Retrier::<E, T, W, H, V>::run(
+            || self.retrier,
+            site,
+            Some(|| token.is_cancelled()),
+            sleep,
+            operation,
+        )
     }
 
     async fn run_async<U, B: Binding, F: Future<Output = Result<U, E>>>(

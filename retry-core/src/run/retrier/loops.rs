@@ -21,9 +21,11 @@ use core::time::Duration;
 type Failed<U, E> = Option<(Result<U, E>, Verdict)>;
 
 impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T, W, H, V> {
+    /// Both loops take the retrier from a closure, so that `retry` and `retry_async` need not
+    /// keep one in memory.
     #[inline(always)]
-    pub(super) fn run<U, B: Binding>(
-        &self,
+    pub(super) fn run<U, B: Binding, R: Borrow<Self>>(
+        retrier: impl Fn() -> R,
         site: Site,
         is_cancelled: Option<impl Fn() -> bool + Copy>,
         sleep: impl Fn(Duration),
@@ -32,21 +34,23 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     where
         T: Sees<U>,
     {
+        let this = retrier();
+        let this = this.borrow();
         assert!(
-            self.settings.timeout.is_none(),
+            this.settings.timeout.is_none(),
             "a timeout cannot interrupt a sync closure: call `retry_async`, or remove the timeout \
              from the `Retrier` and set it on the client or socket"
         );
-        let config = &self.config(site, platform::Clock::Sync);
+        let config = &this.config(site, platform::Clock::Sync);
         let mut call = Call::new(config);
         if !call.admit(config) {
-            return call.report(Err(self.rejected()));
+            return call.report(Err(this.rejected()));
         }
         // The loop is in a function of its own, so that a first success does not pay to set it up.
-        match self.attempt(&mut call, site, config, &mut operation) {
+        match this.attempt(&mut call, site, config, &mut operation) {
             Break(outcome) => call.report(outcome),
             Continue(failed) => {
-                self.keep_trying(call, site, failed, is_cancelled, sleep, operation)
+                retrier().borrow().keep_trying(call, site, failed, is_cancelled, sleep, operation)
             }
         }
     }
@@ -118,7 +122,6 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         }
     }
 
-    /// It takes the retrier from a closure, so that `retry_async` need not keep one in its future.
     /// `S` has the parts of a scope that this retrier may need.
     #[inline]
     #[allow(clippy::manual_async_fn, reason = "an `async fn` would hold its arguments twice")]
