@@ -337,7 +337,7 @@ impl Call {
     }
 
     /// If the call has a deadline: the time until then, unless it has passed.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::option_option, reason = "no deadline and a past one differ")]
     fn time_left(&self, config: &Config<'_>) -> Option<Option<Duration>> {
         let (length, start) = config.policy.deadline().zip(self.start)?;
