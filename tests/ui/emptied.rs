@@ -79,6 +79,11 @@ impl Exporter {
     }
 
     #[retrying]
+    fn in_a_chain(&mut self, due: bool) -> io::Result<()> {
+        if due && let Stage::Filling { batch } = &mut self.stage { send(batch.pop()) } else { Ok(()) } //~ out of `self`
+    }
+
+    #[retrying]
     fn in_a_loop(&mut self) -> io::Result<()> {
         for queue in &mut self.queues { send(queue.drain(..))?; } //~ out of `self`
         Ok(())
