@@ -152,15 +152,10 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
             };
         }
         async move {
-            let mut call;
             let mut cancel = Cancel::listen(cancel);
-            {
-                let this = this();
-                let config = &this.borrow().config(site, platform::Clock::Async);
-                call = Call::new(config);
-                if !call.admit(config) {
-                    return call.report(Err(this.borrow().rejected()));
-                }
+            let mut call = Call::new(config!());
+            if !call.admit(config!()) {
+                return call.report(Err(this().borrow().rejected()));
             }
             'attempts: loop {
                 // Each scope ends before the next `await`, so that the outcome need not be `Send`.
