@@ -127,14 +127,34 @@ async fn nothing_is_sent_behind_its_back_whatever_the_builder_says() {
 }
 
 #[tokio::test]
-async fn a_request_that_bypasses_send_is_not_repeated() {
+async fn a_request_of_a_plain_client_is_not_repeated() {
     #[retrying]
-    async fn charge(http: &HttpClient, url: &str) -> Result<reqwest::Response, HttpError> {
+    async fn charge(http: &reqwest::Client, url: &str) -> Result<reqwest::Response, HttpError> {
         Ok(http.post(url).send().await?)
     }
     let (url, requests) = script(&[Close, OK]).await;
-    charge(&http_client(), &url).await.unwrap_err();
+    charge(&crate::server::client(), &url).await.unwrap_err();
     assert_eq!(requests.load(SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_request_that_bypasses_send_is_not_sent() {
+    #[retrying(base_s = 0.001)]
+    async fn charge(url: &str) -> Result<String, HttpError> {
+        Ok(http_client().post(url).send().await?.text().await?)
+    }
+    #[retrying(base_s = 0.001)]
+    fn charge_blocking(url: &str) -> Result<String, HttpError> {
+        let builder = reqwest::blocking::Client::builder().no_proxy();
+        Ok(blocking::HttpClient::new(builder)?.post(url).send()?.text()?)
+    }
+    let (url, requests) = script(&[CutBody, OK, CutBody, OK]).await;
+    let first = charge(&url).await;
+    let second = spawn_blocking(move || charge_blocking(&url)).await.unwrap();
+    assert_eq!(requests.load(SeqCst), 0);
+    for result in [first, second] {
+        assert!(result.unwrap_err().to_string().contains("write `http.send(request)`"));
+    }
 }
 
 #[tokio::test]

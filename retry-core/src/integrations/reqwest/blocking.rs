@@ -17,6 +17,7 @@
 use super::client::request_starters;
 use super::error::{BODY_LIMIT, HttpError};
 use super::exchange::{Exchange, Outcome};
+use super::lock;
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::{redirect, retry};
 use std::io::Read;
@@ -44,7 +45,8 @@ impl HttpClient {
     ///
     /// They are those of [the async client's `send`](super::HttpClient::send).
     pub fn send(&self, request: RequestBuilder) -> Result<Response, HttpError> {
-        let request = request.build().map_err(HttpError::unbuilt)?;
+        let mut request = request.build().map_err(HttpError::unbuilt)?;
+        lock::unlock(request.version_mut());
         let exchange = Exchange::begin(request.method(), request.headers());
         match exchange.end(self.0.execute(request)) {
             Outcome::Success(response) => Ok(response),

@@ -2,6 +2,7 @@
 
 use super::error::{BODY_LIMIT, HttpError};
 use super::exchange::{Exchange, Outcome};
+use super::lock;
 use reqwest::{Client, ClientBuilder, RequestBuilder, Response, redirect, retry};
 use std::vec::Vec;
 
@@ -11,9 +12,10 @@ macro_rules! request_starters {
         request_starters!(get GET, head HEAD, post POST, put PUT, patch PATCH, delete DELETE);
     };
     ($($name:ident $method:ident),*) => {
-        /// Starts a request. Finish it as usual, and pass it to [`send`](Self::send).
+        /// Starts a request. Finish it as usual, and pass it to [`send`](Self::send). The request's
+        /// own `send` method fails, and sends nothing.
         pub fn request(&self, method: http::Method, url: impl reqwest::IntoUrl) -> RequestBuilder {
-            self.0.request(method, url)
+            self.0.request(method, url).version(lock::LOCKED)
         }
 
         $(
@@ -64,7 +66,8 @@ impl HttpClient {
     /// | a redirect | no | in doubt |
     /// | any other status | as in [`http::verdict`](crate::http::verdict) | the same |
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, HttpError> {
-        let request = request.build().map_err(HttpError::unbuilt)?;
+        let mut request = request.build().map_err(HttpError::unbuilt)?;
+        lock::unlock(request.version_mut());
         let exchange = Exchange::begin(request.method(), request.headers());
         match exchange.end(self.0.execute(request).await) {
             Outcome::Success(response) => Ok(response),

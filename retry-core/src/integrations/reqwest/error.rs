@@ -1,6 +1,6 @@
 //! The error of both clients.
 
-use super::plain;
+use super::{lock, plain};
 use crate::condition::{HasStatus, chain};
 use crate::http::Response;
 use crate::{Rejected, TimedOut, Transient, Verdict};
@@ -127,7 +127,8 @@ impl HasStatus for HttpError {
 /// [`not_idempotent`](Verdict::not_idempotent).
 impl From<reqwest::Error> for HttpError {
     fn from(error: reqwest::Error) -> Self {
-        Self::unanswered(outside_send(&error), error)
+        lock::explain(&error)
+            .map_or_else(|| Self::unanswered(outside_send(&error), error), Self::from)
     }
 }
 

@@ -34,6 +34,8 @@ mod client;
 mod error;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 mod exchange;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod lock;
 
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 pub use {client::HttpClient, error::HttpError};
