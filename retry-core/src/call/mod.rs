@@ -122,10 +122,12 @@ impl Call {
     }
 
     /// Whether another attempt could follow the next one, so that its arguments need a spare.
+    ///
+    /// A body that `is_bound` can report progress, which makes any attempt the first again.
     #[inline]
     #[must_use]
-    pub fn may_retry(&self, config: &Config<'_>) -> bool {
-        config.policy.allows_retry(self.failures.saturating_add(1))
+    pub fn may_retry(&self, is_bound: bool, config: &Config<'_>) -> bool {
+        is_bound || config.policy.allows_retry(self.failures.saturating_add(1))
     }
 
     /// The outcome of an attempt, which is `None` if its timeout cut it.
@@ -180,7 +182,7 @@ impl Call {
     #[cfg(feature = "test-util")]
     fn lose_answer(&mut self, config: &Config<'_>) -> bool {
         let lost = Verdict::retry();
-        if !self.may_retry(config) || self.frame.forbids_repeat(&lost, config.idempotent) {
+        if !self.may_retry(false, config) || self.frame.forbids_repeat(&lost, config.idempotent) {
             return false;
         }
         self.lost_an_answer = true;

@@ -115,7 +115,7 @@ impl GiveUp {
     }
 
     /// Says stop, so that a retrying caller does not multiply a retrying callee.
-    pub(super) fn verdict(self) -> Verdict {
+    pub(crate) fn verdict(self) -> Verdict {
         let mut verdict = Verdict::choice(Decision::Retried);
         verdict.not_idempotent = self.reason == Reason::NotIdempotent;
         verdict.provider = match self.reason {
@@ -128,6 +128,6 @@ impl GiveUp {
 }
 
 /// The verdict on `error` if it is a `RetryError` of any type.
-pub(crate) fn already_retried(error: &(dyn Error + 'static)) -> Option<Verdict> {
+pub(super) fn already_retried(error: &(dyn Error + 'static)) -> Option<Verdict> {
     GiveUp::of(error).map(GiveUp::verdict)
 }

@@ -1,7 +1,6 @@
 //! The verdict on `io::Error`.
 
-use super::give_up::already_retried;
-use crate::{Rejected, Transient, Verdict};
+use crate::{GiveUp, Rejected, Transient, Verdict};
 use std::io::{self, ErrorKind};
 use std::string::ToString;
 
@@ -18,8 +17,8 @@ use std::string::ToString;
 /// fails with. One that holds a [`RetryError`](crate::RetryError) stops, with that error's doubt.
 impl Transient for io::Error {
     fn verdict(&self) -> Verdict {
-        if let Some(verdict) = super::condition::chain(self).find_map(already_retried) {
-            return verdict;
+        if let Some(give_up) = GiveUp::find(self) {
+            return give_up.verdict();
         }
         if let Some(inner) = self.get_ref().and_then(|inner| inner.downcast_ref::<Self>()) {
             return inner.verdict().unsure();

@@ -13,10 +13,8 @@
 //! ```
 
 use super::transport::{self, find};
-use crate::classify::give_up::already_retried;
 use crate::classify::verdict::Decision;
-use crate::condition::chain;
-use crate::{Rejected, TimedOut, Transient, Verdict};
+use crate::{GiveUp, Rejected, TimedOut, Transient, Verdict};
 use core::error::Error;
 use core::time::Duration;
 use prost::Message;
@@ -109,8 +107,8 @@ fn judge(status: &Status, retryable: bool) -> Verdict {
 /// connection as `Unknown`, `Cancelled` or `Internal`.
 fn by_cause(status: &Status) -> Option<Verdict> {
     let source = status.source()?;
-    if let Some(verdict) = chain(source).find_map(already_retried) {
-        Some(verdict)
+    if let Some(give_up) = GiveUp::find(source) {
+        Some(give_up.verdict())
     } else if let Some(rejected) = source.downcast_ref::<Rejected>() {
         Some(rejected.verdict())
     } else if find::<tonic::ConnectError>(source).is_some() {

@@ -2,6 +2,7 @@
 
 use crate::function::{Function, Kind};
 use crate::options::{Given, Options};
+use crate::syntax::expressions::is_async;
 use crate::syntax::tokens::{mentions, name_of};
 use quote::ToTokens;
 use syn::{Error, Expr, Result};
@@ -34,9 +35,8 @@ fn signatures(options: &Options, function: &Function) -> Result<()> {
                 format!("`{option}` passes other arguments: write `{usage}`"),
             ));
         }
-        let is_async = closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_));
         let can_wait = option == "sleep" || option == "on_retry";
-        if is_async && !(can_wait && function.site.is_async) {
+        if is_async(closure) && !(can_wait && function.site.is_async) {
             let advice = if can_wait {
                 "remove `async` here, or make the function `async`"
             } else {

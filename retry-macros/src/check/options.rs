@@ -40,9 +40,7 @@ fn shared(given: Option<&Given>, ty: &str, example: &str, arguments: &str) -> Re
 }
 
 fn timeouts(options: &Options, function: &Function) -> Result<()> {
-    let seconds = options.timeout_s.as_ref().map(|given| &given.name);
-    let name = seconds.or(options.timeout.as_ref().map(|given| &given.name));
-    if let Some(name) = name.filter(|_| !function.site.is_async) {
+    if let Some(name) = options.timeout_name().filter(|_| !function.site.is_async) {
         let message = format!(
             "`{name}` cannot interrupt a sync function: make it `async`, or set the timeout on the client or socket that it uses"
         );

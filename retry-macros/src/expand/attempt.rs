@@ -90,18 +90,17 @@ impl Attempt {
         }
         let (config, scope) = (&parts.config, scope(parts));
         let mut start = code!(let __scope = <#scope as __retry::FromConfig>::new(#config););
-        if timeout_option(parts).is_some() {
+        if parts.options.timeout_name().is_some() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
         }
+        if handover.cloned {
+            let is_bound = options.bind_attempt.is_some();
+            start.extend(code!(let __may_retry = __call.may_retry(#is_bound, #config);));
+        }
         if let Some(name) = &options.bind_attempt {
-            // Progress can make any attempt the first again, so there is always a spare.
-            start.extend(handover.cloned.then(|| code!(let __may_retry = true;)));
             start.extend(code!(let (__running, __attempt) = __call.begin_bound(__scope, #config);));
             handover.pass(&[], name, &code!(__retry::Attempt), &code!(__attempt));
         } else {
-            start.extend(
-                handover.cloned.then(|| code!(let __may_retry = __call.may_retry(#config);)),
-            );
             start.extend(code!(let __running = __call.begin(__scope, #config);));
         }
         let (before, run) = handover.into_code(parts, output, blamed);
@@ -246,7 +245,7 @@ impl Handover {
         } else {
             // The attempt runs inside the closure, so that kept values come back from a cut one.
             let (outcome, wait) = (complete(parts, &in_place), is_async.then(|| code!(.await)));
-            let timeout = timeout_option(parts).map(|_| code!(__timeout,));
+            let timeout = parts.options.timeout_name().map(|_| code!(__timeout,));
             let mut scope = scope(parts);
             if parts.options.bind_attempt.is_some() {
                 scope = code!((#scope, __retry::Bound));
@@ -259,7 +258,7 @@ impl Handover {
             });
             code!(let __outcome; (__outcome, #(#kept),*) = #next(__running, #timeout #arguments) #wait;)
         };
-        if let Some(name) = timeout_option(parts) {
+        if let Some(name) = parts.options.timeout_name() {
             run.extend(code_at!(name.span()=> let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);));
         }
         (before, run)
@@ -284,14 +283,9 @@ fn typed_block(
     code_at!(body.span()=> { if false { return #function #call; } #rebind (#body) })
 }
 
-fn timeout_option<'a>(parts: &Parts<'a>) -> Option<&'a Ident> {
-    let seconds = parts.options.timeout_s.as_ref().map(|given| &given.name);
-    seconds.or(parts.options.timeout.as_ref().map(|given| &given.name))
-}
-
 /// Runs a closure or a future as the attempt. With a timeout, the result is in an `Option`.
 fn complete(parts: &Parts, attempt: &TokenStream) -> TokenStream {
-    if timeout_option(parts).is_some() {
+    if parts.options.timeout_name().is_some() {
         let own_sleep = parts.sleep(&code!(__timeout));
         let timer = parts.real(&code!(timer or |__timeout| #own_sleep));
         code!(__running.run_timed(__timeout, #timer, #attempt).await)

@@ -25,6 +25,7 @@ mod verdict;
 
 use crate::function::{Function, Output, Wrapper};
 use crate::options::{Given, Options};
+use crate::syntax::expressions;
 use attempt::Attempt;
 use parts::Parts;
 use proc_macro2::TokenStream;
@@ -124,9 +125,7 @@ fn on_retry(parts: &Parts) -> Option<TokenStream> {
     let event = code!(__offer.event(__retry::Outcome::view(&__outcome)));
     Some(match value {
         // It is written out and not called, since a call would keep the future from being `Send`.
-        Expr::Closure(closure)
-            if closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_)) =>
-        {
+        Expr::Closure(closure) if expressions::is_async(closure) => {
             let (parameter, body) = (closure.inputs.first(), &closure.body);
             let future =
                 if closure.asyncness.is_some() { code!(async { #body }) } else { code!(#body) };

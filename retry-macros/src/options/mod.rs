@@ -65,6 +65,12 @@ impl Options {
         limits.into_iter().flatten().chain(self.schedule_numbers())
     }
 
+    /// The name of `timeout_s` or `timeout`, if either is given.
+    pub fn timeout_name(&self) -> Option<&Ident> {
+        let seconds = self.timeout_s.as_ref().map(|given| &given.name);
+        seconds.or(self.timeout.as_ref().map(|given| &given.name))
+    }
+
     /// All the numbers given.
     pub fn numbers(&self) -> impl Iterator<Item = &Given<Number>> {
         self.policy_numbers().chain(&self.timeout_s)

@@ -1,6 +1,6 @@
 //! Reading an expression as it is spelled.
 
-use syn::{Expr, Path};
+use syn::{Expr, ExprClosure, Path};
 
 /// Looks through parentheses, and through the invisible ones around a `macro_rules!` fragment.
 pub fn peel(expr: &Expr) -> &Expr {
@@ -20,4 +20,9 @@ pub fn place_root(expr: &Expr) -> Option<&Path> {
         Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => place_root(&unary.expr),
         _ => None,
     }
+}
+
+/// Whether this is `async |..| ..` or `|..| async { .. }`.
+pub fn is_async(closure: &ExprClosure) -> bool {
+    closure.asyncness.is_some() || matches!(*closure.body, Expr::Async(_))
 }
