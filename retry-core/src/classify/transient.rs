@@ -35,7 +35,9 @@ pub trait Transient {
     /// The verdict on an error that `?` would have made one of this type, had the function not
     /// erased it. [`caused_by`](crate::caused_by) asks this if it finds no error of this type.
     ///
-    /// `HttpError` answers for a `reqwest::Error`, such as one from reading a body.
+    /// `HttpError` answers for a `reqwest::Error`, such as one from reading a body. It is not
+    /// public API.
+    #[doc(hidden)]
     #[must_use]
     fn verdict_on_source(_error: &(dyn core::error::Error + 'static)) -> Option<Verdict>
     where

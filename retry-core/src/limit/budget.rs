@@ -4,8 +4,8 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// A store of retries shared by many calls, so that an outage does not become a storm.
 ///
 /// Each retry takes one from the store and each success earns a fraction back. First attempts
-/// are free, and nested calls that share a budget earn once for each request. Keep one per provider, in a `static` or an `Arc`. It takes no lock, and a success
-/// writes nothing while it is full.
+/// are free, and nested calls that share a budget earn once for each request. Keep one per
+/// provider, in a `static` or an `Arc`. It takes no lock, and a success writes nothing while it is full.
 ///
 /// ```
 /// use retry_core::{Budget, retrying};

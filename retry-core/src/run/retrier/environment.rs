@@ -80,10 +80,12 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
 )]
 pub trait Sleep {
     /// Blocks for `delay`.
+    #[doc(hidden)]
     fn sleep(&self, delay: Duration);
 
     /// The same, but it may return early once `token` is cancelled.
     #[cfg(feature = "std")]
+    #[doc(hidden)]
     fn sleep_unless_cancelled(&self, _token: &crate::CancelToken, delay: Duration) {
         self.sleep(delay);
     }
@@ -106,6 +108,7 @@ pub trait AsyncSleep {
     type Future: Future;
 
     /// Waits for `delay`.
+    #[doc(hidden)]
     fn sleep(&self, delay: Duration) -> Self::Future;
 }
 
@@ -125,6 +128,7 @@ impl<F: Fn(Duration) -> S, S: IntoFuture, C, R, A> AsyncSleep for Env<F, C, R, A
 )]
 pub trait Clock {
     /// The user's clock, or `None` for the real one.
+    #[doc(hidden)]
     fn own_clock(&self) -> Option<&dyn Fn() -> Duration> {
         None
     }
@@ -144,6 +148,7 @@ impl<S, F: Fn() -> Duration, R, A> Clock for Env<S, F, R, A> {
 )]
 pub trait Rng {
     /// The user's rng, or `None` for the real one.
+    #[doc(hidden)]
     fn own_rng(&self) -> Option<&dyn Fn() -> f64> {
         None
     }
@@ -172,6 +177,7 @@ pub trait AsyncHook<T: ?Sized, E>: HookFuture {
     ///
     /// # Errors
     /// Without a hook, it gives the outcome back at once.
+    #[doc(hidden)]
     fn start<O>(
         &self,
         outcome: O,

@@ -16,9 +16,11 @@ impl AnyValue for () {}
 )]
 pub trait Sees<U> {
     /// Whether the retrier can have a `when_ok` at all.
+    #[doc(hidden)]
     const JUDGES: bool = true;
 
     /// The value as the retrier's hooks get it.
+    #[doc(hidden)]
     fn see(value: &U) -> &Self;
 }
 
@@ -60,21 +62,25 @@ impl<E: Transient> Condition<E> for ByType {
 /// The options of a retrier that may each have a type of their own.
 pub trait Hooks<E, T: ?Sized> {
     /// The verdict of `when_ok`, if that is set.
+    #[doc(hidden)]
     fn when_ok(&self, _: &T, _: &Context) -> Option<Verdict> {
         None
     }
 
     /// The `backoff`, if that is set.
+    #[doc(hidden)]
     fn backoff(&self) -> Option<&dyn Backoff<E>> {
         None
     }
 
     /// The `budget` and the `breaker`, as far as they are set.
+    #[doc(hidden)]
     fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
         (None, None)
     }
 
     /// Runs each `on_retry`, on an event that it gets from `event`.
+    #[doc(hidden)]
     fn on_retry<'a>(&self, _event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
     where
         T: 'a,

@@ -12,7 +12,8 @@ pub use hooks::AnyValue;
 /// The types and traits in the signatures of [`Retrier`].
 ///
 /// You need them only to write code that is generic over retriers. To store one or pass it on,
-/// call [`shared`](Retrier::shared) and write `Retrier<E>`.
+/// call [`shared`](Retrier::shared) and write `Retrier<E>`. Use the traits only as bounds: their
+/// methods are not public API.
 pub mod parts {
     pub use super::environment::{AsyncHook, AsyncSleep, Clock, Env, HookFuture, Real, Rng, Sleep};
     pub use super::hooks::{ByType, Hooks, Judge, Sees};
