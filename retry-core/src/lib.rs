@@ -2,6 +2,8 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(unnameable_types)]
+// A debug build obeys `inline(always)` too and gains nothing. So on the functions that every
+// expansion calls, it depends on `debug_assertions`.
 #![allow(clippy::inline_always, reason = "on the path of a success, so that constant options fold")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 

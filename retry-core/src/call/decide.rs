@@ -94,7 +94,7 @@ pub(super) fn breaker_admits(config: &Config<'_>) -> bool {
     }
     // If a call around this one was admitted by the same breaker, that was for this request.
     config.breaker.is_none_or(|breaker| {
-        nesting::enter(breaker)
+        nesting::use_admission(breaker)
             || breaker.admits_all()
             || admits_one(breaker, config.clock, config.rng)
     })

@@ -4,6 +4,7 @@
 
 use core::pin::Pin;
 use core::task::{Context, Poll, Waker};
+use core::time::Duration;
 
 pin_project_lite::pin_project! {
     /// Gives the output of `main`, or `None` if `limit` ends first. On a tie `main` wins.
@@ -15,11 +16,14 @@ pin_project_lite::pin_project! {
     }
 }
 
-impl<A, B> Race<A, B> {
-    #[inline]
-    pub(super) fn new(limit: Option<B>, main: A) -> Self {
-        Self { main, limit }
-    }
+/// Gives the output of `body`, or `None` if the `timer` for its `timeout` ends first.
+#[inline(always)]
+pub fn timed<F: Future, T: Future>(
+    timeout: Option<Duration>,
+    timer: impl FnOnce(Duration) -> T,
+    body: F,
+) -> Race<F, T> {
+    Race { main: body, limit: timeout.map(timer) }
 }
 
 impl<A: Future, B: Future> Future for Race<A, B> {
@@ -37,6 +41,13 @@ impl<A: Future, B: Future> Future for Race<A, B> {
 
 /// The future of the `cancel` option, until it has ended.
 pub struct Cancel<X>(Option<X>);
+
+impl<X> Cancel<X> {
+    #[inline]
+    pub(crate) fn new(cancel: X) -> Self {
+        Self(Some(cancel))
+    }
+}
 
 impl<X: Future + Unpin> Cancel<X> {
     /// Polls `cancel` at once, because many signals reach only those who listen already.

@@ -6,6 +6,7 @@ mod decide;
 pub(crate) mod event;
 pub(crate) mod futures;
 pub(crate) mod nesting;
+pub(crate) mod running;
 mod telemetry;
 #[cfg(feature = "test-util")]
 pub mod test_util;
@@ -22,23 +23,22 @@ use crate::platform::{Clock, Moment};
 use crate::policy::backoff::{BoundBackoff, Failure};
 use crate::policy::delay::{Nanos, whole_nanos};
 use crate::{Attempt, Breaker, Context, GiveUp, Reason, RetryError, Verdict};
-use attempt::Running;
 use config::{Config, Idempotent, Name};
 use core::time::Duration;
-use nesting::{Bound, Bounds, Frame, Limit, Scope};
+use nesting::{Bound, Bounds, Ended, Held, Limit};
 use wait::{Purse, Retry, Wait};
 
 /// The state of one call. A front end asks it in this order, and only runs attempts and sleeps:
 ///
 /// 1. [`new`](Self::new), then [`admit`](Self::admit), which may refuse the first attempt.
-/// 2. [`begin`](Self::begin), which gives the scope to run an attempt in.
+/// 2. [`begin`](running::begin), then [`run`](Self::run) or [`run_async`](Self::run_async).
 /// 3. [`succeeded`](Self::succeeded), or else [`failed`](Self::failed), which may offer a retry.
 /// 4. The `on_retry` hook, then [`confirm`](Self::confirm), which gives the wait.
 /// 5. After the sleep, [`Wait::done`] and step 2 again, or else [`withdraw`](Self::withdraw).
 ///
 /// Wherever it says stop, [`report`](Self::report) tells why.
 pub struct Call {
-    frame: Frame,
+    give_ups: Held,
     /// When the call began, if it has a deadline.
     start: Option<Moment>,
     slept: Nanos,
@@ -52,13 +52,36 @@ pub struct Call {
 
 #[allow(clippy::missing_errors_doc, reason = "results only pass through")]
 impl Call {
-    /// Reads the clock only if there is a deadline.
-    #[inline(always)]
+    /// A call that starts now. It reads the clock only if there is a deadline.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[must_use]
     pub fn new(config: &Config<'_>) -> Self {
+        Self::started_at(Self::read_clock(config))
+    }
+
+    /// A call that is yet to [`start`](Self::start). Without a deadline or a breaker it need not.
+    #[inline(always)]
+    pub(crate) fn idle() -> Self {
+        Self::started_at(None)
+    }
+
+    /// Starts an idle call, and tells whether it is [admitted](Self::admit).
+    #[inline(always)]
+    pub(crate) fn start(&mut self, config: &Config<'_>) -> bool {
+        self.start = Self::read_clock(config);
+        self.admit(config)
+    }
+
+    #[inline(always)]
+    fn read_clock(config: &Config<'_>) -> Option<Moment> {
+        config.policy.deadline.map(|_| config.clock.now())
+    }
+
+    #[inline(always)]
+    fn started_at(start: Option<Moment>) -> Self {
         Self {
-            frame: Frame::NEW,
-            start: if config.policy.deadline().is_some() { Some(config.clock.now()) } else { None },
+            give_ups: Held::NONE,
+            start,
             slept: 0,
             previous_delay: 0,
             failures: 0,
@@ -80,37 +103,19 @@ impl Call {
         admitted
     }
 
-    /// Starts an attempt.
-    #[inline(always)]
-    pub fn begin<S: Scope>(&mut self, scope: S, config: &Config<'_>) -> Running<'_, S> {
-        self.frame.open(config.idempotent);
-        Running { scope, call: self }
-    }
-
-    /// [`begin`](Self::begin) for a body that gets its [`Attempt`].
+    /// The [`Attempt`] for the next body, and the part of its scope that hears of its progress.
     #[inline]
-    pub fn begin_bound<S: Scope>(
-        &mut self,
-        scope: S,
-        config: &Config<'_>,
-    ) -> (Running<'_, (S, Bound)>, Attempt) {
+    #[must_use]
+    pub fn bind(&self, config: &Config<'_>) -> (Bound, Attempt) {
         let remaining = self.time_left(config).into_iter().chain(nesting::time_left(config));
-        let remaining = remaining.map(Option::unwrap_or_default).min();
-        let number = self.failures.saturating_add(1);
-        let running = self.begin((scope, Bound::default()), config);
+        let bound = Bound::fresh();
         let attempt = Attempt {
-            number,
-            remaining,
+            number: self.failures.saturating_add(1),
+            remaining: remaining.map(Option::unwrap_or_default).min(),
             #[cfg(feature = "std")]
-            id: running.scope.1.id,
+            id: bound.id,
         };
-        (running, attempt)
-    }
-
-    /// Tells the call around this one that the attempt is in flight before its first poll.
-    #[cfg(all(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
-    pub(crate) fn suspend(&mut self) {
-        self.frame.suspend();
+        (bound, attempt)
     }
 
     /// After how long to cut the next attempt: at its timeout, or at the deadline if that is sooner.
@@ -130,80 +135,65 @@ impl Call {
         is_bound || config.policy.allows_retry(self.failures.saturating_add(1))
     }
 
-    /// The outcome of an attempt, which is `None` if its timeout cut it.
-    #[inline]
-    pub fn or_cut<T, E>(
-        &mut self,
-        outcome: Option<Result<T, E>>,
-        timed_out: impl FnOnce() -> E,
-    ) -> Result<T, E> {
-        outcome.unwrap_or_else(|| {
-            self.frame.cut();
-            Err(timed_out())
-        })
-    }
-
     /// What conditions are told about the attempt that just ended.
     #[inline]
     #[must_use]
-    pub fn context(&self) -> Context {
+    pub fn context(&self, ended: &Ended) -> Context {
         let (retries, previous_delay) =
-            if self.frame.made_progress() { (0, 0) } else { (self.failures, self.previous_delay) };
+            if ended.made_progress() { (0, 0) } else { (self.failures, self.previous_delay) };
         Context { retries, previous_delay, slept: self.slept }
     }
 
     /// Counts a success, and tells whether the call ends. Only `lose_answers` makes it go on.
-    #[inline(always)]
-    pub fn succeeded(&mut self, config: &Config<'_>) -> bool {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn succeeded(&mut self, ended: Ended, config: &Config<'_>) -> bool {
         #[cfg(feature = "test-util")]
-        if !self.lost_an_answer && test_util::loses_answers() && self.lose_answer(config) {
+        if !self.lost_an_answer && test_util::loses_answers() && self.may_lose(&ended, config) {
+            self.lost_an_answer = true;
+            self.count_failure(ended, &Verdict::retry(), config);
             return false;
         }
         // An inner call that shares the budget or the breaker has counted the request already.
         if let Some(budget) = config.budget {
             nesting::claim(budget);
-            if !self.frame.budget_was_claimed() {
+            if !ended.budget_was_claimed() {
                 budget.earn();
             }
         }
         if let Some(breaker) = config.breaker {
             nesting::claim(breaker);
-            if !breaker.is_at_rest() {
-                self.tell(breaker, true, config.name());
+            if !breaker.is_at_rest() && !ended.breaker_was_told() {
+                tell(breaker, true, config.name());
             }
         }
         if self.failures > 0 {
             telemetry::recovered(config.name(), self.failures.saturating_add(1), self.in_doubt);
         }
-        self.frame.succeeded(config.site, config.idempotent);
+        ended.succeeded(config.site, config.idempotent);
         true
     }
 
     #[cfg(feature = "test-util")]
-    fn lose_answer(&mut self, config: &Config<'_>) -> bool {
-        let lost = Verdict::retry();
-        if !self.may_retry(false, config) || self.frame.forbids_repeat(&lost, config.idempotent) {
-            return false;
-        }
-        self.lost_an_answer = true;
-        self.count_failure(&lost, config);
-        true
+    fn may_lose(&self, ended: &Ended, config: &Config<'_>) -> bool {
+        self.may_retry(false, config) && !ended.forbids_repeat(&Verdict::retry(), config.idempotent)
     }
 
     /// Counts a failure, and offers a retry unless the call must stop.
     #[cold]
     pub fn failed(
         &mut self,
+        ended: Ended,
         verdict: &Verdict,
         cancelled: bool,
         config: &Config<'_>,
     ) -> Option<Retry> {
-        self.decide(verdict, cancelled, None, config)
+        self.decide(ended, verdict, cancelled, None, config)
     }
 
     /// [`failed`](Self::failed), with a backoff in place of the policy's.
     pub fn failed_with<E, D: Into<Option<Duration>>>(
         &mut self,
+        ended: Ended,
         verdict: &Verdict,
         cancelled: bool,
         config: &Config<'_>,
@@ -211,12 +201,13 @@ impl Call {
         mut backoff: impl FnMut(&Failure<'_, E>) -> D,
     ) -> Option<Retry> {
         let backoff = &mut |inputs| backoff(&Failure { inputs, error }).into();
-        self.decide(verdict, cancelled, Some(backoff), config)
+        self.decide(ended, verdict, cancelled, Some(backoff), config)
     }
 
     #[cold]
     fn decide(
         &mut self,
+        ended: Ended,
         verdict: &Verdict,
         cancelled: bool,
         backoff: Option<BoundBackoff<'_>>,
@@ -225,20 +216,21 @@ impl Call {
         if let Some(breaker) = config.breaker {
             nesting::claim(breaker);
             match verdict.provider {
-                Provider::NotAsked if !self.frame.was_cut() => breaker.give_back(),
+                Provider::NotAsked if !ended.was_cut() => breaker.give_back(),
+                _ if ended.breaker_was_told() => {}
                 provider => {
                     let failed = provider == Provider::Failed || verdict.is_retryable();
-                    self.tell(breaker, !(failed || self.frame.was_cut()), config.name());
+                    tell(breaker, !(failed || ended.was_cut()), config.name());
                 }
             }
         }
         let failure = decide::Failed {
             verdict,
-            context: self.context(),
-            repeatable: !self.frame.forbids_repeat(verdict, config.idempotent),
+            context: self.context(&ended),
+            repeatable: !ended.forbids_repeat(verdict, config.idempotent),
             cancelled,
         };
-        self.count_failure(verdict, config);
+        self.count_failure(ended, verdict, config);
         decide::retry(&failure, backoff, || self.room(config), config)
             .inspect_err(|&reason| self.give_up(reason, config))
             .ok()
@@ -269,6 +261,7 @@ impl Call {
     #[inline]
     pub fn failed_and_confirm<P: Purse>(
         &mut self,
+        ended: Ended,
         verdict: &Verdict,
         cancelled: bool,
         config: &Config<'_>,
@@ -277,13 +270,14 @@ impl Call {
         #[cold]
         fn both(
             call: &mut Call,
+            ended: Ended,
             verdict: &Verdict,
             cancelled: bool,
             config: &Config<'_>,
         ) -> Option<Duration> {
-            call.failed(verdict, cancelled, config).and_then(|retry| call.pay(retry, config))
+            call.failed(ended, verdict, cancelled, config).and_then(|retry| call.pay(retry, config))
         }
-        both(self, verdict, cancelled, config).map(|delay| (delay, Wait::new(purse)))
+        both(self, ended, verdict, cancelled, config).map(|delay| (delay, Wait::new(purse)))
     }
 
     #[cold]
@@ -317,7 +311,8 @@ impl Call {
         idempotent: Idempotent,
         hook: impl FnOnce(RetryError<E>) -> Result<T, F>,
     ) -> Result<T, F> {
-        self.report(outcome).or_else(|error| hook(error).inspect(|_| Frame::fell_back(idempotent)))
+        self.report(outcome)
+            .or_else(|error| hook(error).inspect(|_| nesting::took_effect(idempotent)))
     }
 
     /// Adds to the last error why retrying stopped.
@@ -351,20 +346,11 @@ impl Call {
         })
     }
 
-    fn count_failure(&mut self, verdict: &Verdict, config: &Config<'_>) {
-        let context = self.context();
+    fn count_failure(&mut self, ended: Ended, verdict: &Verdict, config: &Config<'_>) {
+        let context = self.context(&ended);
         self.failures = context.retries.saturating_add(1);
         self.previous_delay = context.previous_delay;
-        self.in_doubt |= self.frame.failed(verdict, config.site);
-    }
-
-    #[cold]
-    fn tell(&self, breaker: &Breaker, healthy: bool, name: Name) {
-        // An inner call that was cut with this attempt had no chance to count it.
-        let counts = !self.frame.breaker_was_claimed() || self.frame.was_cut();
-        if let Some(is_open) = counts.then(|| breaker.record(healthy)).flatten() {
-            telemetry::breaker(name, is_open);
-        }
+        self.in_doubt |= ended.failed(verdict, config.site, &mut self.give_ups);
     }
 
     #[cold]
@@ -381,5 +367,12 @@ impl Call {
         // A refusal says nothing of the same request in an earlier attempt of a call further out.
         self.in_doubt |= nesting::may_repeat_an_effect();
         telemetry::give_up(name, self.failures, reason, self.in_doubt);
+    }
+}
+
+#[cold]
+fn tell(breaker: &Breaker, healthy: bool, name: Name) {
+    if let Some(is_open) = breaker.record(healthy) {
+        telemetry::breaker(name, is_open);
     }
 }

@@ -97,16 +97,16 @@ impl Budget {
 
     #[inline]
     pub(crate) fn earn(&self) {
-        self.deposit(self.scale.per_success);
+        if self.balance.load(Relaxed) < self.scale.full {
+            self.deposit(self.scale.per_success);
+        }
     }
 
-    #[inline]
     fn deposit(&self, amount: u32) {
         let full = self.scale.full;
         self.update(|balance| (balance < full).then(|| balance.saturating_add(amount).min(full)));
     }
 
-    #[inline]
     fn update(&self, change: impl FnMut(u32) -> Option<u32>) -> bool {
         self.balance.fetch_update(Relaxed, Relaxed, change).is_ok()
     }

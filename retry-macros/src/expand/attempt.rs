@@ -89,7 +89,7 @@ impl Attempt {
             }
         }
         let (config, scope) = (&parts.config, scope(parts));
-        let mut start = code!(let __scope = <#scope as __retry::FromConfig>::new(#config););
+        let mut start = code!(let (__scope, __paused) = __retry::begin::<#scope>(#config););
         if parts.options.timeout_name().is_some() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
         }
@@ -98,10 +98,8 @@ impl Attempt {
             start.extend(code!(let __may_retry = __call.may_retry(#is_bound, #config);));
         }
         if let Some(name) = &options.bind_attempt {
-            start.extend(code!(let (__running, __attempt) = __call.begin_bound(__scope, #config);));
+            start.extend(code!(let (__bound, __attempt) = __call.bind(#config); let __scope = (__scope, __bound);));
             handover.pass(&[], name, &code!(__retry::Attempt), &code!(__attempt));
-        } else {
-            start.extend(code!(let __running = __call.begin(__scope, #config);));
         }
         let (before, run) = handover.into_code(parts, output, blamed);
         Self { once, receiver, before, run: code!(#start #run) }
@@ -230,36 +228,47 @@ impl Handover {
         } else {
             code_at!(body.span()=> || #block)
         };
+        let bars = (!is_async).then(|| code!(||));
         let next =
             code_at!(blamed.span()=> (__retry::next_body(&mut __body, __may_retry, __suspects).0));
-        let mut run = if !cloned {
-            let outcome = complete(parts, &in_place);
-            code!(let __outcome = #outcome;)
+        let attempt = if !cloned {
+            timed(parts, in_place)
         } else if kept.is_empty() {
             let closure = code_at!(body.span()=> #keyword |#parameters| #block);
             before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
-            let called =
-                if is_async { code!(#next(#arguments)) } else { code!(|| #next(#arguments)) };
-            let outcome = complete(parts, &called);
-            code!(let __outcome = #outcome;)
+            timed(parts, code!(#bars #next(#arguments)))
         } else {
-            // The attempt runs inside the closure, so that kept values come back from a cut one.
-            let (outcome, wait) = (complete(parts, &in_place), is_async.then(|| code!(.await)));
+            // The timeout is inside the closure, so that kept values come back from a cut attempt.
+            let outcome = if is_async {
+                let future = timed(parts, in_place);
+                code!(#future.await)
+            } else {
+                code!(__retry::call(#in_place))
+            };
             let timeout = parts.options.timeout_name().map(|_| code!(__timeout,));
-            let mut scope = scope(parts);
-            if parts.options.bind_attempt.is_some() {
-                scope = code!((#scope, __retry::Bound));
-            }
             before.extend(code! {
-                let mut __body = __retry::Spares(__retry::Some(#keyword |__running: __retry::Running<'_, #scope>, #timeout #parameters| {
+                let mut __body = __retry::Spares(__retry::Some(#keyword |#timeout #parameters| {
                     let __outcome = #outcome;
                     (__outcome, #(#kept),*)
                 }));
             });
-            code!(let __outcome; (__outcome, #(#kept),*) = #next(__running, #timeout #arguments) #wait;)
+            code!(#bars #next(#timeout #arguments))
+        };
+        let ran = if is_async {
+            code!(__call.run_async(__scope, __paused, #attempt).await)
+        } else {
+            code!(__call.run(__scope, __paused, #attempt))
+        };
+        let mut run = if kept.is_empty() {
+            code!(let (__ended, __outcome) = #ran;)
+        } else {
+            code!(let (__ended, __outcome); (__ended, (__outcome, #(#kept),*)) = #ran;)
         };
         if let Some(name) = parts.options.timeout_name() {
-            run.extend(code_at!(name.span()=> let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);));
+            run.extend(code_at! {name.span()=>
+                let mut __ended = __ended;
+                let __outcome = __ended.or_cut(__outcome, __retry::FromTimeout::timed_out);
+            });
         }
         (before, run)
     }
@@ -283,17 +292,14 @@ fn typed_block(
     code_at!(body.span()=> { if false { return #function #call; } #rebind (#body) })
 }
 
-/// Runs a closure or a future as the attempt. With a timeout, the result is in an `Option`.
-fn complete(parts: &Parts, attempt: &TokenStream) -> TokenStream {
-    if parts.options.timeout_name().is_some() {
-        let own_sleep = parts.sleep(&code!(__timeout));
-        let timer = parts.real(&code!(timer or |__timeout| #own_sleep));
-        code!(__running.run_timed(__timeout, #timer, #attempt).await)
-    } else if parts.function.site.is_async {
-        code!(__running.run_async(#attempt).await)
-    } else {
-        code!(__running.run(#attempt))
+/// Gives a future its timeout, if there is one. Its output is then in an `Option`.
+fn timed(parts: &Parts, body: TokenStream) -> TokenStream {
+    if parts.options.timeout_name().is_none() {
+        return body;
     }
+    let own_sleep = parts.sleep(&code!(__timeout));
+    let timer = parts.real(&code!(timer or |__timeout| #own_sleep));
+    code!(__retry::timed(__timeout, #timer, #body))
 }
 
 /// The type of the core's `Scope`: a part for each option that the calls inside an attempt can see.

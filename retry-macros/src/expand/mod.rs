@@ -99,13 +99,14 @@ fn decide(parts: &Parts) -> TokenStream {
     let purse = parts.budget.clone().unwrap_or_else(|| code!(()));
     let failed = match &parts.backoff {
         None if parts.on_retry.is_none() => {
-            let paid = code!(__call.failed_and_confirm(&__verdict, #cancelled, #config, #purse));
+            let paid =
+                code!(__call.failed_and_confirm(__ended, &__verdict, #cancelled, #config, #purse));
             return code!(let __retry::Some(__paid) = #paid else { break __outcome }; __paid);
         }
-        None => code!(__call.failed(&__verdict, #cancelled, #config)),
+        None => code!(__call.failed(__ended, &__verdict, #cancelled, #config)),
         Some(backoff) => {
             let error = code!(__retry::Outcome::view(&__outcome).err());
-            code_at!(backoff.span()=> __call.failed_with(&__verdict, #cancelled, #config, #error, #backoff))
+            code_at!(backoff.span()=> __call.failed_with(__ended, &__verdict, #cancelled, #config, #error, #backoff))
         }
     };
     let (mutable, hook) = on_retry(parts)

@@ -34,9 +34,7 @@ struct Shown<'a, const ASYNC: bool>(Saved<ASYNC>, &'a mut Limit);
 
 impl<'a, const ASYNC: bool> Shown<'a, ASYNC> {
     fn new(limit: &'a mut Limit) -> Self {
-        let mut saved = Saved::default();
-        saved.narrow(*limit);
-        Self(saved, limit)
+        Self(Saved::narrow(*limit), limit)
     }
 }
 

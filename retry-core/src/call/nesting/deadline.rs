@@ -1,7 +1,7 @@
 //! Deadlines flow from a call into the calls inside it.
 
 use super::marks::Marks;
-use super::{FromConfig, Scope, give_ups, thread};
+use super::{FromConfig, Scope, Shown, give_ups, thread};
 use crate::call::Call;
 use crate::call::config::Config;
 use crate::platform::{Clock, Moment, Task, task, until};
@@ -55,15 +55,19 @@ impl Deadlines {
 /// For each deadline that this call inherits: the time until then, unless it has passed.
 pub(in crate::call) fn time_left(config: &Config<'_>) -> impl Iterator<Item = Option<Duration>> {
     let inherits = config.inherit && config.clock.is_real();
-    let mut nearest = thread(|thread| thread.deadlines.nearest.each_ref().map(Cell::get));
-    nearest[0].take_if(|_| thread(|thread| thread.deadlines.sync_task.get()) != task());
-    let limits = nearest.into_iter().zip([Clock::Sync, Clock::Async]).filter(move |_| inherits);
-    limits.filter_map(|(limit, clock)| limit.map(|limit| limit.left(clock.now())))
+    let clocks = [(false, Clock::Sync), (true, Clock::Async)].into_iter().filter(move |_| inherits);
+    clocks.filter_map(|(is_async, clock)| nearest(is_async).map(|limit| limit.left(clock.now())))
+}
+
+/// The nearest deadline of this task, on one clock.
+fn nearest(is_async: bool) -> Option<Limit> {
+    let limit = thread(|thread| thread.deadlines.nearest[usize::from(is_async)].get())?;
+    (is_async || thread(|thread| thread.deadlines.sync_task.get()) == task()).then_some(limit)
 }
 
 /// The nearest deadline on one clock, put aside while another takes its place.
-#[derive(Default)]
-pub(super) struct Saved<const ASYNC: bool> {
+#[derive(Clone, Copy)]
+pub struct Saved<const ASYNC: bool> {
     outer: Option<Limit>,
     outer_task: Task,
     #[cfg(feature = "test-util")]
@@ -71,36 +75,48 @@ pub(super) struct Saved<const ASYNC: bool> {
 }
 
 impl<const ASYNC: bool> Saved<ASYNC> {
+    /// Makes `inner` the nearest deadline on this clock.
     #[inline(always)]
-    fn replace(&mut self, change: impl FnOnce(Option<Limit>) -> Option<Limit>) {
-        self.outer = thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].get());
-        let is_ours = ASYNC || {
-            let task = task();
-            self.outer_task = thread(|thread| thread.deadlines.sync_task.replace(task));
-            self.outer_task == task
-        };
-        let inner = change(self.outer.filter(|_| is_ours));
-        thread(|thread| thread.deadlines.nearest[usize::from(ASYNC)].set(inner));
-        #[cfg(feature = "test-util")]
-        thread(|thread| self.skipped_before = thread.deadlines.skipped.get());
+    fn replace(inner: Option<Limit>) -> Self {
+        thread(|thread| Self {
+            outer_task: if ASYNC { None } else { thread.deadlines.sync_task.replace(task()) },
+            outer: thread.deadlines.nearest[usize::from(ASYNC)].replace(inner),
+            #[cfg(feature = "test-util")]
+            skipped_before: thread.deadlines.skipped.get(),
+        })
     }
 
     /// Adds `own` to the deadlines that the calls on this thread see.
     #[inline(always)]
-    pub fn narrow(&mut self, own: Limit) {
-        #[inline(never)]
-        fn is_nearer(outer: Limit, own: Limit) -> bool {
-            let later_start = own.start.max(outer.start);
-            outer.left(later_start) < own.left(later_start)
+    pub(super) fn narrow(own: Limit) -> Self {
+        let saved = Self::replace(Some(own));
+        if saved.outer.is_some() {
+            saved.keep_if_nearer();
         }
-        self.replace(|outer| outer.filter(|&outer| is_nearer(outer, own)).or(Some(own)));
+        saved
+    }
+
+    /// Shows the outer deadline again, if it is this task's and is nearer than the one in its place.
+    #[inline(never)]
+    fn keep_if_nearer(self) {
+        thread(|thread| {
+            let (nearest, task) =
+                (&thread.deadlines.nearest[usize::from(ASYNC)], &thread.deadlines.sync_task);
+            let Some((outer, own)) = self.outer.zip(nearest.get()) else { return };
+            let later_start = own.start.max(outer.start);
+            if (ASYNC || self.outer_task == task.get())
+                && outer.left(later_start) < own.left(later_start)
+            {
+                nearest.set(self.outer);
+            }
+        });
     }
 
     /// Puts the outer deadline back. The waits that a test has skipped since count against it, and
     /// against the one from `own_start`.
     #[inline(always)]
-    #[cfg_attr(not(feature = "test-util"), allow(unused_variables, clippy::needless_pass_by_value))]
-    pub fn restore(&mut self, own_start: Option<&mut Moment>) {
+    #[cfg_attr(not(feature = "test-util"), allow(unused, clippy::needless_pass_by_value))]
+    pub(super) fn restore(mut self, own_start: Option<&mut Moment>) {
         #[cfg(feature = "test-util")]
         for start in [own_start, self.outer.as_mut().map(|outer| &mut outer.start)] {
             let skipped = thread(|thread| thread.deadlines.skipped.get());
@@ -114,53 +130,65 @@ impl<const ASYNC: bool> Saved<ASYNC> {
 }
 
 /// The part of a scope that passes the call's deadline on.
+#[derive(Clone, Copy)]
 pub struct Deadline<const ASYNC: bool> {
     length: Nanos,
-    saved: Saved<ASYNC>,
 }
 
 impl<const ASYNC: bool> Scope for Deadline<ASYNC> {
-    #[inline(always)]
-    fn show(&mut self, call: &mut Call) {
-        let start = call.start.expect("a call with a deadline has read the clock");
-        self.saved.narrow(Limit { start, length: self.length });
-    }
+    type Shown = Saved<ASYNC>;
 
     #[inline(always)]
-    fn hide(&mut self, call: &mut Call) {
-        self.saved.restore(call.start.as_mut());
+    fn show(self, call: &mut Call, marks: Marks) -> (Self::Shown, Marks) {
+        let start = call.start.expect("a call with a deadline has read the clock");
+        (Saved::narrow(Limit { start, length: self.length }), marks)
+    }
+}
+
+impl<const ASYNC: bool> Shown for Saved<ASYNC> {
+    #[inline(always)]
+    fn hide(self, call: &mut Call, marks: Marks) -> Marks {
+        self.restore(call.start.as_mut());
+        marks
     }
 }
 
 impl<const ASYNC: bool> FromConfig for Deadline<ASYNC> {
     #[inline(always)]
     fn applies(config: &Config<'_>) -> bool {
-        config.policy.deadline().is_some() && config.clock.is_real()
+        config.policy.deadline.is_some() && config.clock.is_real()
     }
 
     #[inline(always)]
     fn new(config: &Config<'_>) -> Self {
-        Self { length: config.policy.deadline.map_or(0, NonZero::get), saved: Saved::default() }
+        Self { length: config.policy.deadline.map_or(0, NonZero::get) }
     }
 }
 
 /// The part of a scope for `inherit = false`. It hides the deadlines and the give-ups around it.
-#[derive(Default)]
-pub struct Detached(Saved<false>, Saved<true>);
+#[derive(Clone, Copy)]
+pub struct Detached;
+
+/// The deadlines that [`Detached`] hides.
+#[derive(Clone, Copy)]
+pub struct Hidden(Saved<false>, Saved<true>);
 
 impl Scope for Detached {
-    fn show(&mut self, Call { frame, .. }: &mut Call) {
-        frame.marks = frame.marks | Marks::DETACHED;
-        if give_ups::any() {
-            frame.give_ups.hide_outer();
-        }
-        self.0.replace(|_| None);
-        self.1.replace(|_| None);
-    }
+    type Shown = Hidden;
 
-    fn hide(&mut self, _: &mut Call) {
+    fn show(self, call: &mut Call, marks: Marks) -> (Hidden, Marks) {
+        if give_ups::any() {
+            call.give_ups.hide_outer();
+        }
+        (Hidden(Saved::replace(None), Saved::replace(None)), marks | Marks::DETACHED)
+    }
+}
+
+impl Shown for Hidden {
+    fn hide(self, _: &mut Call, marks: Marks) -> Marks {
         self.0.restore(None);
         self.1.restore(None);
+        marks
     }
 }
 
@@ -172,7 +200,7 @@ impl FromConfig for Detached {
 
     #[inline(always)]
     fn new(_: &Config<'_>) -> Self {
-        Self::default()
+        Self
     }
 }
 

@@ -31,9 +31,22 @@ impl Record {
 
 /// A call's record, between its attempts and polls. Most calls never have one.
 ///
-/// The frame releases it by hand, so that a plain success does not check for it twice.
+/// It is dropped by hand, so that each function needs only a check and a call for that.
 #[derive(Default)]
-pub(super) struct Held(ManuallyDrop<Option<Box<Record>>>);
+pub(in crate::call) struct Held(ManuallyDrop<Option<Box<Record>>>);
+
+impl Drop for Held {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        fn release(held: &mut Held) {
+            *held.0 = None;
+        }
+        if self.is_some() {
+            release(self);
+        }
+    }
+}
 
 impl Held {
     pub const NONE: Self = Self(ManuallyDrop::new(None));
@@ -41,6 +54,12 @@ impl Held {
     #[inline]
     pub fn is_some(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// Whether this call or one around it has a record.
+    #[inline]
+    pub fn any_here_or_around(&self) -> bool {
+        self.is_some() | any()
     }
 
     /// Keeps the calls inside this one from seeing the records of the calls around it.
@@ -58,45 +77,39 @@ impl Held {
         });
     }
 
-    pub fn pop(&mut self) {
+    /// Takes the record back. With `tell_outer`, this attempt's give-ups count further out too.
+    pub fn pop(&mut self, tell_outer: bool) {
         with_stack(|top| {
             *self.0 = top.take();
             *top = self.0.as_mut().and_then(|record| record.outer.take());
         });
+        let own = self.0.iter().filter(|_| tell_outer);
+        own.flat_map(|own| &own.fresh).for_each(|&site| record(site));
     }
 
-    /// Makes this attempt's give-ups count from now on, and with `tell_outer` further out too.
-    pub fn end_attempt(&mut self, tell_outer: bool) {
+    /// Makes a failed attempt's give-ups count from now on, and notes if a call in it `had_effect`.
+    pub fn end_attempt(&mut self, had_effect: bool) {
+        if had_effect {
+            self.0.get_or_insert_default().had_effect = true;
+        }
         let Some(own) = &mut *self.0 else { return };
         for site in mem::take(&mut own.fresh) {
             add(&mut own.spent, site);
-            if tell_outer {
-                record(site);
-            }
         }
-    }
-
-    /// Notes that a call inside this attempt may have taken effect.
-    pub fn note_effect(&mut self) {
-        self.0.get_or_insert_default().had_effect = true;
     }
 
     /// Forgets the earlier attempts.
     pub fn start_over(&mut self) {
         self.0.iter_mut().for_each(|record| record.start_over());
     }
-
-    pub fn release(&mut self) {
-        *self.0 = None;
-    }
 }
 
 /// The records of the attempts that are running on this thread, the innermost first.
-pub(super) struct Stack(Cell<Held>);
+pub(super) struct Stack(Cell<ManuallyDrop<Option<Box<Record>>>>);
 
 impl Stack {
     pub const fn new() -> Self {
-        Self(Cell::new(Held::NONE))
+        Self(Cell::new(ManuallyDrop::new(None)))
     }
 }
 
@@ -104,7 +117,7 @@ impl Stack {
 fn with_stack<R>(visit: impl FnOnce(&mut Option<Box<Record>>) -> R) -> R {
     thread(|thread| {
         let mut top = thread.give_ups.0.take();
-        let result = visit(&mut top.0);
+        let result = visit(&mut top);
         thread.give_ups.0.set(top);
         result
     })

@@ -4,7 +4,7 @@
 //! claims it, and the outer call then leaves the counting to the inner one.
 
 use super::marks::Marks;
-use super::{FromConfig, Scope, thread};
+use super::{FromConfig, Scope, Shown, thread};
 use crate::Breaker;
 use crate::call::Call;
 use crate::call::config::Config;
@@ -40,39 +40,67 @@ pub type SharedBudget = Shared<false>;
 pub type SharedBreaker = Shared<true>;
 
 /// The address of a budget or a breaker.
+#[derive(Clone, Copy)]
 pub struct Shared<const BREAKER: bool>(usize);
 
+/// Where on the stack a [`Shared`] is.
+#[derive(Clone, Copy)]
+pub struct Place<const BREAKER: bool>(usize);
+
 impl<const BREAKER: bool> Shared<BREAKER> {
-    const MARK: Marks = if BREAKER { Marks::BREAKER_CLAIMED } else { Marks::BUDGET_CLAIMED };
-    const ENTERED_MARK: Marks = if BREAKER { Marks::BREAKER_ENTERED } else { Marks::NONE };
+    /// Each bit of a key, and the mark that keeps it between two polls.
+    const BITS: [(usize, Marks); 2] = if BREAKER {
+        [(CLAIMED, Marks::BREAKER_CLAIMED), (ENTERED, Marks::BREAKER_ENTERED)]
+    } else {
+        [(CLAIMED, Marks::BUDGET_CLAIMED), (ENTERED, Marks::NONE)]
+    };
 
     #[inline(always)]
     fn address(config: &Config<'_>) -> Option<usize> {
         if BREAKER { config.breaker.map(address) } else { config.budget.map(address) }
     }
+
+    #[cold]
+    fn key_with(self, marks: Marks) -> usize {
+        Self::BITS
+            .iter()
+            .filter(|(_, mark)| marks.has(*mark))
+            .fold(self.0, |key, (bit, _)| key | bit)
+    }
+
+    #[cold]
+    fn marks_with(marks: Marks, key: usize) -> Marks {
+        Self::BITS.iter().fold(marks, |marks, (bit, mark)| marks | mark.when(key & bit != 0))
+    }
 }
 
 impl<const BREAKER: bool> Scope for Shared<BREAKER> {
-    #[inline(always)]
-    fn show(&mut self, call: &mut Call) {
-        let bit = |mark, bit| if call.frame.marks.has(mark) { bit } else { 0 };
-        let key = self.0 | bit(Self::MARK, CLAIMED) | bit(Self::ENTERED_MARK, ENTERED);
-        thread(|thread| {
-            let top = thread.limits.len.replace(thread.limits.len.get().wrapping_add(1));
-            thread.limits.keys.get(top).inspect(|slot| slot.set(key));
-        });
-    }
+    type Shown = Place<BREAKER>;
 
     #[inline(always)]
-    fn hide(&mut self, call: &mut Call) {
-        let key = thread(|thread| {
-            let top = thread.limits.len.get().wrapping_sub(1);
-            thread.limits.len.set(top);
-            thread.limits.keys.get(top).map_or(0, Cell::get)
+    fn show(self, _: &mut Call, marks: Marks) -> (Self::Shown, Marks) {
+        let key = if marks.has(Marks::RARE) { self.key_with(marks) } else { self.0 };
+        let top = thread(|thread| {
+            let top = thread.limits.len.replace(thread.limits.len.get().wrapping_add(1));
+            thread.limits.keys.get(top).inspect(|slot| slot.set(key));
+            top
         });
-        call.frame.marks = call.frame.marks
-            | Self::MARK.when(key & CLAIMED != 0)
-            | Self::ENTERED_MARK.when(key & ENTERED != 0);
+        (Place(top), marks)
+    }
+}
+
+impl<const BREAKER: bool> Shown for Place<BREAKER> {
+    #[inline(always)]
+    fn hide(self, _: &mut Call, marks: Marks) -> Marks {
+        let key = thread(|thread| {
+            thread.limits.len.set(self.0);
+            thread.limits.keys.get(self.0).map_or(0, Cell::get)
+        });
+        if key & (CLAIMED | ENTERED) == 0 {
+            marks
+        } else {
+            Shared::<BREAKER>::marks_with(marks, key)
+        }
     }
 }
 
@@ -96,7 +124,7 @@ pub(in crate::call) fn claim<T>(limit: &T) {
 
 /// Uses the admission that `breaker` gave to a call around this one, unless that is used already.
 #[inline]
-pub(in crate::call) fn enter(breaker: &Breaker) -> bool {
+pub(in crate::call) fn use_admission(breaker: &Breaker) -> bool {
     mark(address(breaker), ENTERED)
 }
 

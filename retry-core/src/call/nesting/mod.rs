@@ -6,13 +6,14 @@
 
 mod bounded;
 mod deadline;
+mod ended;
 mod flight;
 mod frame;
 #[cfg_attr(not(feature = "std"), path = "no_give_ups.rs")]
 mod give_ups;
 mod limits;
 mod marks;
-#[cfg(feature = "std")]
+#[cfg_attr(not(feature = "std"), path = "no_progress.rs")]
 mod progress;
 mod scope;
 #[cfg(any(
@@ -26,19 +27,21 @@ mod within;
 pub use bounded::{Bounded, Bounds};
 #[cfg(feature = "test-util")]
 pub(super) use deadline::skip;
-pub use deadline::{Deadline, Detached};
+pub use deadline::{Deadline, Detached, Hidden, Saved};
 pub(super) use deadline::{Limit, time_left};
-pub(super) use frame::Frame;
-pub(super) use give_ups::may_repeat_an_effect;
-pub use limits::{Shared, SharedBreaker, SharedBudget};
-pub(super) use limits::{claim, enter};
-pub(super) use marks::Marks;
-#[cfg(feature = "std")]
+pub use ended::Ended;
+pub(super) use ended::took_effect;
+pub(super) use flight::Flight;
+pub(super) use frame::{enter, leave};
+pub(super) use give_ups::{Held, may_repeat_an_effect};
+pub use limits::{Place, Shared, SharedBreaker, SharedBudget};
+pub(super) use limits::{claim, use_admission};
+pub use marks::Marks;
 pub use progress::Bound;
 #[cfg(feature = "std")]
 pub(super) use progress::progress;
-pub(crate) use scope::{AllParts, InPlace};
-pub use scope::{FromConfig, Scope};
+pub(crate) use scope::{AllParts, Slot};
+pub use scope::{FromConfig, Scope, Shown};
 #[cfg(any(
     feature = "sqlx",
     all(feature = "reqwest", not(all(target_family = "wasm", target_os = "unknown")))
@@ -49,18 +52,15 @@ pub use within::{within, within_async};
 
 use super::config::Config;
 use core::cell::Cell;
-
-/// Without `std` a body cannot report progress.
-#[cfg(not(feature = "std"))]
-pub type Bound = ();
+use core::num::NonZeroU16;
 
 /// What the innermost attempt on this thread shares with the calls inside it.
 ///
 /// It has no destructor, so reading it costs no check, and works while a thread ends.
 struct Thread {
     marks: Cell<marks::Marks>,
-    /// How many attempts have been given an id.
-    ids: Cell<u16>,
+    /// The id that was last given to an attempt, for its flights.
+    last_id: Cell<Option<NonZeroU16>>,
     #[cfg(feature = "std")]
     give_ups: give_ups::Stack,
     deadlines: deadline::Deadlines,
@@ -73,7 +73,7 @@ impl Thread {
     const fn new() -> Self {
         Self {
             marks: Cell::new(marks::Marks::NONE),
-            ids: Cell::new(0),
+            last_id: Cell::new(None),
             #[cfg(feature = "std")]
             give_ups: give_ups::Stack::new(),
             deadlines: deadline::Deadlines::new(),
@@ -88,8 +88,10 @@ impl Thread {
 #[inline]
 fn thread<R>(visit: impl FnOnce(&Thread) -> R) -> R {
     std::thread_local!(static THREAD: Thread = const { Thread::new() });
-    // Unlike `with`, `try_with` is always inlined.
-    THREAD.try_with(visit).expect("it has no destructor, so it outlives every caller")
+    // Unlike `with`, `try_with` is always inlined. The `Cell` keeps the tag of its `Result` out of
+    // the value, where the optimiser would have to test it.
+    let result = THREAD.try_with(|thread| Cell::new(visit(thread)));
+    result.expect("it has no destructor, so it outlives every caller").into_inner()
 }
 
 /// Without thread-locals, every call takes itself to be alone.

@@ -3,7 +3,7 @@
 
 use crate::call::config::Site;
 
-pub(super) struct Held;
+pub(in crate::call) struct Held;
 
 impl Held {
     pub const NONE: Self = Self;
@@ -12,13 +12,15 @@ impl Held {
         false
     }
 
+    pub fn any_here_or_around(&self) -> bool {
+        false
+    }
+
     pub fn hide_outer(&mut self) {}
     pub fn push(&mut self) {}
-    pub fn pop(&mut self) {}
+    pub fn pop(&mut self, _: bool) {}
     pub fn end_attempt(&mut self, _: bool) {}
-    pub fn note_effect(&mut self) {}
     pub fn start_over(&mut self) {}
-    pub fn release(&mut self) {}
 }
 
 pub(super) fn any() -> bool {

@@ -1,7 +1,7 @@
 //! Carries `Attempt::progress` to its own call, from wherever the body has passed its `Attempt`.
 
 use super::marks::{Marks, update};
-use super::{Scope, thread};
+use super::{Scope, Shown, thread};
 use crate::call::Call;
 use core::cell::Cell;
 use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -49,31 +49,35 @@ pub(super) fn pass_outwards(marks: Marks) -> Marks {
 }
 
 /// The part of a scope that lets the body report progress.
+#[derive(Clone, Copy)]
 pub struct Bound {
     /// It is never 0.
     pub(in crate::call) id: usize,
-    outer: usize,
 }
 
-impl Default for Bound {
-    fn default() -> Self {
+impl Bound {
+    pub(in crate::call) fn fresh() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
-        Self { id: NEXT.fetch_add(2, Relaxed), outer: 0 }
+        Self { id: NEXT.fetch_add(2, Relaxed) }
     }
 }
 
 impl Scope for Bound {
-    fn show(&mut self, call: &mut Call) {
-        call.frame.marks = call.frame.marks | Marks::BOUND;
-        self.outer = thread(|thread| thread.progress.bound.replace(self.id));
-    }
+    /// That of the attempt around this one.
+    type Shown = Self;
 
+    fn show(self, _: &mut Call, marks: Marks) -> (Self, Marks) {
+        (Self { id: thread(|thread| thread.progress.bound.replace(self.id)) }, marks | Marks::BOUND)
+    }
+}
+
+impl Shown for Bound {
     /// Nothing tells which of this thread's steps came before the progress that another thread
     /// has posted, so that frees the call from none of them.
-    fn hide(&mut self, call: &mut Call) {
-        thread(|thread| thread.progress.bound.set(self.outer));
-        let was_posted = ANY_POSTED.load(Relaxed) && collect(self.id);
-        call.frame.marks = pass_outwards(call.frame.marks) | Marks::PROGRESS.when(was_posted);
+    fn hide(self, _: &mut Call, marks: Marks) -> Marks {
+        let own = thread(|thread| thread.progress.bound.replace(self.id));
+        let was_posted = ANY_POSTED.load(Relaxed) && collect(own);
+        pass_outwards(marks) | Marks::PROGRESS.when(was_posted)
     }
 }
 

@@ -7,12 +7,16 @@ use super::marks::{Marks, update};
 pub(crate) struct Step {
     idempotent: bool,
     effect: bool,
-    flight: Option<Flight>,
+    flight: Flight,
 }
 
 impl Step {
     pub(crate) fn begin(idempotent: bool) -> Self {
-        Self { idempotent, effect: true, flight: Flight::begin(!idempotent) }
+        Self {
+            idempotent,
+            effect: true,
+            flight: Flight::begin(Marks::NOT_IDEMPOTENT.when(!idempotent)),
+        }
     }
 
     pub(crate) fn had_no_effect(mut self) {
@@ -23,9 +27,7 @@ impl Step {
 impl Drop for Step {
     fn drop(&mut self) {
         let effect = Marks::EFFECT | Marks::UNREPEATABLE.when(!self.idempotent);
-        if let Some(flight) = self.flight {
-            flight.end();
-        }
+        self.flight.end();
         update(|marks| marks | effect.when(self.effect));
     }
 }

@@ -6,6 +6,8 @@ mod sleep;
 
 pub(crate) use clock::{Moment, now, now_async, origin, until};
 pub(crate) use random::random;
+#[cfg(feature = "tower")]
+pub(crate) use sleep::Countdown;
 pub use sleep::{Timer, sleep, sleep_async, sleep_unless_cancelled, timer};
 
 #[doc(hidden)]

@@ -21,7 +21,25 @@ pub fn sleep_async(delay: Duration) -> Timer {
 /// Ends `timeout` from now. If the attempt never has to wait, no timer is set.
 #[inline]
 pub fn timer(timeout: Duration) -> Timer {
-    Timer { state: State::Unset { delay: timeout, since: Some(now_async()) } }
+    Countdown::start(timeout).into()
+}
+
+/// A timeout that has begun. It is far cheaper to move than its [`Timer`].
+#[derive(Clone, Copy)]
+pub(crate) struct Countdown(Duration, Instant);
+
+impl Countdown {
+    #[inline]
+    pub fn start(timeout: Duration) -> Self {
+        Self(timeout, now_async())
+    }
+}
+
+impl From<Countdown> for Timer {
+    #[inline]
+    fn from(Countdown(delay, since): Countdown) -> Self {
+        Self { state: State::Unset { delay, since: Some(since) } }
+    }
 }
 
 /// Unconstrained, because a busy attempt uses up tokio's cooperative budget, and a timer that is

@@ -7,6 +7,12 @@ pub fn unreachable<T>() -> T {
     unreachable!()
 }
 
+/// Calls a sync body once, so that it may consume what it captures.
+#[inline]
+pub fn call<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
 /// Makes the code after it unreachable.
 pub fn never() -> ! {
     unreachable!()

@@ -18,13 +18,13 @@ pub use {body::*, conditions::*, half_used::*, numbers::*, options::*, result::*
 
 pub use crate::__real as real;
 pub use crate::call::Call;
-pub use crate::call::attempt::{InScope, Running};
 pub use crate::call::config::{Config, Idempotent, Site};
-pub use crate::call::futures::{Cancel, CancellableSleep, Race, Then};
+pub use crate::call::futures::{Cancel, CancellableSleep, Race, Then, timed};
 pub use crate::call::nesting::{
-    Bound, Bounded, Bounds, Deadline, Detached, FromConfig, Scope, Shared, SharedBreaker,
-    SharedBudget,
+    Bound, Bounded, Bounds, Deadline, Detached, Ended, FromConfig, Hidden, Marks, Place, Saved,
+    Scope, Shared, SharedBreaker, SharedBudget, Shown,
 };
+pub use crate::call::running::{InScope, Paused, begin};
 pub use crate::call::wait::{Purse, Retry, Wait};
 pub use crate::platform::Clock;
 #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]

@@ -1,14 +1,15 @@
 //! The ways to run a closure.
 
 use super::Retrier;
-use super::loops::{Binding, Cancellation};
+use super::forms::{Binding, Cancellation, Plain};
+use super::future::Retrying;
 use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng, Sees, Sleep};
 use crate::call::config::Site;
-use crate::call::nesting::{AllParts, Deadline};
 use crate::condition::Condition;
 use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
 use core::future::pending;
+use core::marker::PhantomData;
 use core::pin::pin;
 
 /// Calls `operation` until it succeeds, its error is not [`Transient`] or `policy` says stop.
@@ -74,15 +75,8 @@ pub fn retry_async<T, E: Transient, F: Future<Output = Result<T, E>>>(
 where
     for<'a> Env: AsyncSleep + Clock + Rng,
 {
-    let (this, site) = (move || Retrier::new(*policy.borrow()), site(&operation));
-    Retrier::run_async::<Deadline<true>, _, _, _, _, _, _>(
-        this,
-        site,
-        (),
-        |_| pending::<()>(),
-        pending(),
-        move |()| operation(),
-    )
+    let source = Plain(policy, site(&operation), PhantomData);
+    Retrying::new(source, |_| pending::<()>(), pending(), move |()| operation())
 }
 
 /// A closure is known by the place where it is passed, and named after the function that has it.
@@ -197,14 +191,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
     {
         let timer = crate::__real!(timer or move |timeout| self.env.sleep(timeout));
-        Self::run_async::<AllParts<true>, _, _, _, _, _, _>(
-            move || self,
-            site,
-            self,
-            timer,
-            cancel,
-            operation,
-        )
+        Retrying::new((self, site), timer, cancel, operation)
     }
 
     /// Lets `cancel` end the waiting of one call: a `&CancelToken` for `retry`, or any future

@@ -1,10 +1,13 @@
 //! Retrying without the attribute.
 
+mod blocking;
 mod entry;
 mod environment;
+mod forms;
+mod future;
 mod hooks;
-mod loops;
 mod shared;
+pub(crate) mod stages;
 
 pub use entry::{Cancellable, retry, retry_async};
 pub use hooks::AnyValue;
@@ -72,7 +75,7 @@ pub struct Retrier<
     H = SharedHooks<E, T>,
     V = Env,
 > {
-    settings: Settings<E>,
+    pub(crate) settings: Settings<E>,
     when: W,
     hooks: H,
     env: V,
@@ -80,12 +83,15 @@ pub struct Retrier<
 }
 
 /// The options whose type is always the same.
-struct Settings<E> {
+pub(crate) struct Settings<E> {
     policy: Policy,
     name: Option<&'static str>,
-    idempotent: Idempotent,
+    pub idempotent: Idempotent,
     inherit: bool,
     timeout: Option<Duration>,
+    /// Whether it may have a deadline, a timeout, a budget, a breaker or `inherit = false`. Only
+    /// those need work before an attempt, and one test then spares a call from looking for each.
+    has_extras: bool,
     /// These make an error of a cut attempt and of a refused one. Only the setters of `timeout` and
     /// `breaker` know that `E` has such a conversion.
     timed_out: Option<fn() -> E>,
@@ -100,6 +106,7 @@ impl<E> Settings<E> {
             idempotent: Idempotent::Unstated,
             inherit: true,
             timeout: None,
+            has_extras: policy.deadline.is_some(),
             timed_out: None,
             rejected: None,
         }
@@ -132,6 +139,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     /// With `false`, a call keeps all its attempts and ignores the deadlines of calls around it.
     pub const fn inherit(mut self, inherit: bool) -> Self {
         self.settings.inherit = inherit;
+        self.settings.has_extras |= !inherit;
         self
     }
 
@@ -143,6 +151,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         E: From<TimedOut>,
     {
         self.settings.timeout = timeout.into();
+        self.settings.has_extras |= self.settings.timeout.is_some();
         self.settings.timed_out = Some(|| TimedOut.into());
         self
     }
@@ -193,9 +202,10 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
 
     /// Pays for retries from a `&Budget` or an `Arc<Budget>`.
     pub fn budget(
-        self,
+        mut self,
         budget: impl Deref<Target = Budget>,
     ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+        self.settings.has_extras = true;
         self.with(WithBudget(budget))
     }
 
@@ -208,6 +218,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         E: From<Rejected>,
     {
         self.settings.rejected = Some(|| Rejected.into());
+        self.settings.has_extras = true;
         self.with(WithBreaker(breaker))
     }
 

@@ -23,9 +23,11 @@
 //! # }
 //! ```
 
+mod future;
 mod service;
 
-pub use service::{ResponseFuture, Retry, RetryLayer};
+pub use future::ResponseFuture;
+pub use service::{Retry, RetryLayer};
 
 use crate::call::config::{Config, Idempotent, Site};
 use crate::platform::Clock;
@@ -91,11 +93,14 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
     #[inline(always)]
     fn config(&self, request: Traits) -> Config<'_> {
         let config = self.retrier.config(self.site, Clock::Async);
-        Config {
-            policy: if request.can_clone { config.policy } else { &self.once },
-            idempotent: if request.idempotent { config.idempotent } else { Idempotent::No },
-            ..config
-        }
+        let policy = if request.can_clone { config.policy } else { &self.once };
+        Config { policy, idempotent: request.idempotent, ..config }
+    }
+
+    /// See [`Retrier::extras`].
+    #[inline(always)]
+    fn extras(&self) -> Option<Config<'_>> {
+        self.retrier.extras(self.site, Clock::Async)
     }
 }
 
@@ -103,7 +108,7 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
 #[derive(Clone, Copy)]
 struct Traits {
     can_clone: bool,
-    idempotent: bool,
+    idempotent: Idempotent,
 }
 
 impl<B: Clone, E, T: ?Sized> RetryPolicy<http::Request<B>, E, T> {

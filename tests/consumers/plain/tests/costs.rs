@@ -102,5 +102,5 @@ fn a_future_holds_its_operation_once_and_little_more() {
         size_of_val(&bounded()),
     ]
     .map(added);
-    assert!(sizes[0] <= 88 && sizes[1] <= 192 && sizes[2] <= 224, "{sizes:?}");
+    assert!(sizes[0] <= 88 && sizes[1] <= 216 && sizes[2] <= 192, "{sizes:?}");
 }

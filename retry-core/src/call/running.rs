@@ -1,0 +1,171 @@
+//! Runs an attempt, so that the calls that start in it are inside its call.
+
+use super::Call;
+use super::config::{Config, Idempotent};
+use super::nesting::{self, Ended, Flight, FromConfig, Marks, Scope, Shown};
+use core::mem::ManuallyDrop;
+use core::pin::Pin;
+use core::task::{Context, Poll};
+
+/// An attempt while it does not run: before it begins, or between two polls.
+#[derive(Clone, Copy)]
+pub struct Paused {
+    marks: Marks,
+    flight: Flight,
+}
+
+impl Paused {
+    /// An attempt that is yet to begin.
+    #[inline(always)]
+    pub(crate) fn new(idempotent: Idempotent) -> Self {
+        Self { marks: Marks::opening(idempotent), flight: Flight::NONE }
+    }
+}
+
+/// The scope `S` of an attempt, and that attempt before it begins.
+#[cfg_attr(not(debug_assertions), inline(always))]
+#[must_use]
+pub fn begin<S: FromConfig>(config: &Config<'_>) -> (S, Paused) {
+    (S::new(config), Paused::new(config.idempotent))
+}
+
+impl Call {
+    /// Runs a sync body as an attempt.
+    #[inline(always)]
+    pub fn run<R>(
+        &mut self,
+        scope: impl Scope,
+        attempt: Paused,
+        body: impl FnOnce() -> R,
+    ) -> (Ended, R) {
+        let running = self.enter(scope, attempt);
+        let outcome = body();
+        (running.end(), outcome)
+    }
+
+    /// Runs an async body as an attempt.
+    #[inline(always)]
+    pub fn run_async<S: Scope + Copy, F: Future>(
+        &mut self,
+        scope: S,
+        attempt: Paused,
+        body: F,
+    ) -> InScope<'_, S, F> {
+        InScope { call: self, scope, attempt, body: Some(body) }
+    }
+
+    /// Begins an attempt, or goes on with it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn enter<S: Scope>(
+        &mut self,
+        scope: S,
+        mut attempt: Paused,
+    ) -> Running<'_, S::Shown> {
+        attempt.flight.end();
+        let (shown, marks) = scope.show(self, attempt.marks);
+        Running { outer: nesting::enter(marks, &mut self.give_ups), call: self, shown }
+    }
+
+    /// Drops an unfinished body in its attempt, so that the calls in it report to the right caller.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn abandon<F>(
+        &mut self,
+        scope: impl Scope,
+        attempt: Paused,
+        mut body: Pin<&mut Option<F>>,
+    ) {
+        let _running = self.enter(scope, attempt);
+        body.set(None);
+    }
+}
+
+/// While this lives, the attempt is the innermost on its thread. It is never held over an `await`.
+pub(crate) struct Running<'a, S: Shown> {
+    call: &'a mut Call,
+    shown: S,
+    /// The marks of the attempt around this one.
+    outer: Marks,
+}
+
+impl<S: Shown> Running<'_, S> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn end(self) -> Ended {
+        self.end_and(|_, ended| ended)
+    }
+
+    /// Ends the attempt, and gives the call back to `count` it.
+    #[inline(always)]
+    pub fn end_and<R>(self, count: impl FnOnce(&mut Call, Ended) -> R) -> R {
+        let this = &mut *ManuallyDrop::new(self);
+        let ended = Ended::new(this.leave());
+        count(this.call, ended)
+    }
+
+    /// The future may never be polled again, so the attempt around it counts it as in flight.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn pause(self) -> Paused {
+        let marks = ManuallyDrop::new(self).leave();
+        Paused { marks, flight: Flight::begin(marks) }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) -> Marks {
+        let marks = nesting::leave(self.outer, &mut self.call.give_ups);
+        self.shown.hide(self.call, marks)
+    }
+}
+
+impl<S: Shown> Drop for Running<'_, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // It takes the fields by value, so that they can stay in registers.
+        #[cold]
+        #[inline(never)]
+        fn unwind(call: &mut Call, shown: impl Shown, outer: Marks) {
+            drop(Running { call, shown, outer }.end());
+        }
+        unwind(self.call, self.shown, self.outer);
+    }
+}
+
+pin_project_lite::pin_project! {
+    /// An async body that is polled and dropped in its attempt.
+    pub struct InScope<'a, S, F> where S: Scope, S: Copy {
+        call: &'a mut Call,
+        scope: S,
+        attempt: Paused,
+        #[pin]
+        body: Option<F>,
+    }
+
+    impl<S, F> PinnedDrop for InScope<'_, S, F> where S: Scope, S: Copy {
+        #[inline(always)]
+        fn drop(this: Pin<&mut Self>) {
+            let this = this.project();
+            if this.body.is_some() {
+                this.call.abandon(*this.scope, *this.attempt, this.body);
+            }
+        }
+    }
+}
+
+impl<S: Scope + Copy, F: Future> Future for InScope<'_, S, F> {
+    type Output = (Ended, F::Output);
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut this = self.project();
+        // This is done in place, so that a drop after a panic does not end the flight again.
+        this.attempt.flight.end();
+        let running =
+            this.call.enter(*this.scope, Paused { flight: Flight::NONE, ..*this.attempt });
+        let Some(Poll::Ready(outcome)) = this.body.as_mut().as_pin_mut().map(|body| body.poll(cx))
+        else {
+            *this.attempt = running.pause();
+            return Poll::Pending;
+        };
+        this.body.set(None);
+        Poll::Ready((running.end(), outcome))
+    }
+}
