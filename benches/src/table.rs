@@ -5,7 +5,6 @@ pub fn header(title: &str, columns: &[&str]) {
 }
 
 pub fn against_goal(ratio: f64, peer: &str, at_most: f64) -> String {
-    // The ratio is judged as it is printed.
-    let verdict = if (ratio * 100.0).round() / 100.0 <= at_most { "met" } else { "missed" };
+    let verdict = if ratio <= at_most { "met" } else { "missed" };
     format!("{ratio:.2} of {peer}; goal {at_most}, {verdict}")
 }

@@ -10,6 +10,7 @@ mod nested;
 mod options;
 mod peers;
 pub mod success;
+mod waiting;
 
 use crate::operation::Script;
 use crate::table;
@@ -24,12 +25,14 @@ pub fn with_groups(filter: &str, measure: impl FnOnce(Vec<Group>) -> Result<()>)
     let mut groups = vec![
         success::sync(),
         success::asynchronous(),
+        waiting::group(),
         deadline::sync(),
         deadline::asynchronous(),
         layers::group(),
         limits::group(),
         nested::sync(),
         nested::asynchronous(),
+        waiting::nested(),
         options::group(),
         arguments::group::<16>("an argument of 16 bytes"),
         arguments::group::<65_536>("an argument of 64 KiB"),
