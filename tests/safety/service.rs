@@ -209,6 +209,25 @@ mod an_answer_is_lost_only_where_a_repeat_is_allowed {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn progress_from_other_tasks_reaches_each_of_many_idle_calls() {
+    use retry_core::Attempt;
+    use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+    #[retrying(attempts = 1, bind_attempt = attempt)]
+    async fn session(reader: UnboundedSender<Attempt>) -> Result<(), RetryError<io::Error>> {
+        reader.send(attempt).unwrap();
+        tokio::time::sleep(secs(60.0)).await;
+        Err(ConnectionRefused.into())
+    }
+    let (reader, mut attempts) = unbounded_channel();
+    let sessions: tokio::task::JoinSet<_> = (0..10_000).map(|_| session(reader.clone())).collect();
+    for _ in 0..sessions.len() {
+        attempts.recv().await.unwrap().progress();
+    }
+    let certain = sessions.join_all().await.into_iter().map(summary).filter(|(.., doubt)| !doubt);
+    assert_eq!(certain.count(), 0);
+}
+
 mod progress_passes_an_inner_call_that_has_an_attempt_of_its_own {
     use super::*;
     #[retrying(bind_attempt = _own)]

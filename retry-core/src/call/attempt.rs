@@ -30,6 +30,10 @@ impl Attempt {
     /// A step that is not idempotent and came before this point no longer forbids a retry of this
     /// call. The deadline stays, and a call that fails after progress is in doubt.
     ///
+    /// You can call this from another task or thread too. That report waits until the attempt is
+    /// next polled or ends. If 100,000 newer reports are still waiting by then, it may be lost: the
+    /// call is then in doubt, but its count does not start over.
+    ///
     /// ```
     /// use retry_core::retrying;
     /// use std::io;

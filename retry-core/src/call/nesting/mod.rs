@@ -13,6 +13,8 @@ mod frame;
 mod give_ups;
 mod limits;
 mod marks;
+#[cfg(feature = "std")]
+mod posted;
 #[cfg_attr(not(feature = "std"), path = "no_progress.rs")]
 mod progress;
 mod scope;

@@ -1,12 +1,10 @@
 //! Carries `Attempt::progress` to its own call, from wherever the body has passed its `Attempt`.
 
 use super::marks::{Marks, update};
-use super::{Scope, Shown, thread};
+use super::{Scope, Shown, posted, thread};
 use crate::call::Call;
 use core::cell::Cell;
-use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(super) struct Ids {
     /// The id of the innermost attempt that can report progress.
@@ -35,7 +33,7 @@ pub(in crate::call) fn progress(id: usize) {
             passing.set(id);
             update(|marks| marks | Marks::OUTER_PROGRESS);
         } else if passing.get() != id {
-            post(id);
+            posted::post(id);
         }
     });
 }
@@ -76,33 +74,6 @@ impl Shown for Bound {
     /// has posted, so that frees the call from none of them.
     fn hide(self, _: &mut Call, marks: Marks) -> Marks {
         let own = thread(|thread| thread.progress.bound.replace(self.id));
-        let was_posted = ANY_POSTED.load(Relaxed) && collect(own);
-        pass_outwards(marks) | Marks::PROGRESS.when(was_posted)
+        pass_outwards(marks) | posted::collect(own)
     }
-}
-
-/// The ids of attempts whose progress was reported on another thread or in another task.
-static POSTED: Mutex<VecDeque<usize>> = Mutex::new(VecDeque::new());
-static ANY_POSTED: AtomicBool = AtomicBool::new(false);
-/// Nobody collects the id of an attempt that has ended, so the oldest have to make room.
-const MOST_POSTED: usize = 4096;
-
-fn post(id: usize) {
-    with_posted(|posted| {
-        if !posted.contains(&id) {
-            posted.push_front(id);
-            posted.truncate(MOST_POSTED);
-        }
-    });
-}
-
-fn collect(id: usize) -> bool {
-    with_posted(|posted| posted.remove(posted.iter().position(|posted| *posted == id)?)).is_some()
-}
-
-fn with_posted<R>(visit: impl FnOnce(&mut VecDeque<usize>) -> R) -> R {
-    let mut posted = POSTED.lock().unwrap_or_else(PoisonError::into_inner);
-    let result = visit(&mut posted);
-    ANY_POSTED.store(!posted.is_empty(), Relaxed);
-    result
 }
