@@ -486,27 +486,64 @@ mod a_pattern_can_hide_an_argument {
     }
 }
 
-mod a_client_can_hold_a_socket {
+mod a_client_that_reconnects_can_keep_its_socket {
     use super::*;
     use std::io::{Read, Write};
     struct Client {
         socket: std::collections::VecDeque<u8>,
-        request: Vec<u8>,
     }
     impl Client {
-        #[retrying(base_s = 0.001)]
+        #[retrying(base_s = 0.001, keep(self))]
         fn call(&mut self, flaky: &Flaky) -> io::Result<[u8; 2]> {
-            let (mut request, mut reply) = (vec![], [0; 2]);
-            io::copy(&mut &self.request[..], &mut request)?;
-            self.socket.write_all(&request)?;
-            self.socket.read_exact(&mut reply)?;
-            flaky.hit().map(|_| reply)
+            let mut reply = [0; 2];
+            self.socket = [].into();
+            self.socket.write_all(b"hi")?;
+            flaky.hit()?;
+            self.socket.read_exact(&mut reply).map(|()| reply)
         }
     }
     #[test]
     fn case() {
-        let mut client = Client { socket: [].into(), request: b"hi".into() };
+        let mut client = Client { socket: [].into() };
         assert_eq!(&client.call(&Flaky::default()).unwrap(), b"hi");
+        assert!(client.socket.is_empty());
+    }
+}
+
+mod reads_and_writes_that_leave_nothing_half_used {
+    use super::*;
+    use std::io::{Read, Write};
+    struct Store;
+    #[allow(clippy::unused_self)]
+    impl Store {
+        fn read(&self, key: u8) -> u8 {
+            key
+        }
+        fn write(&self, _: u8) {}
+        fn read_all(&self) {}
+    }
+    struct Client {
+        request: Vec<u8>,
+        store: Store,
+    }
+    impl Client {
+        #[retrying(base_s = 0.001)]
+        fn call(&mut self, flaky: &Flaky) -> io::Result<Vec<u8>> {
+            let (mut sent, mut first) = (vec![], [0]);
+            io::copy(&mut &self.request[..], &mut sent)?;
+            (&self.request[..]).read_exact(&mut first)?;
+            self.request.as_slice().read_exact(&mut first)?;
+            self.store.write(first[0]);
+            self.store.read_all();
+            sent.write_all(&[self.store.read(first[0])])?;
+            write!(sent, "{}", self.request.len())?;
+            flaky.hit().map(|_| sent)
+        }
+    }
+    #[test]
+    fn case() {
+        let mut client = Client { request: b"hi".into(), store: Store };
+        assert_eq!(client.call(&Flaky::default()).unwrap(), b"hih2");
     }
 }
 

@@ -27,7 +27,7 @@ fn counted_file(file: Arc<File>) -> io::Result<u64> { io::copy(&mut &*file, &mut
 fn alias(source: &mut Source) -> io::Result<u64> { send(source) } //~ half-used
 
 #[retrying]
-fn optional(source: Option<&mut dyn Read>) -> io::Result<usize> { source.unwrap().read(&mut []) } //~ half-used
+fn optional(source: Option<&mut dyn Read>) -> io::Result<usize> { Ok(source.map_or(0, |it| it.bytes().count())) } //~ half-used
 
 #[retrying]
 fn writer(out: &mut impl Write) -> io::Result<()> { out.write_all(b"abc") } //~ half-used

@@ -2,10 +2,12 @@
 
 use retry_core::retrying;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
+use std::sync::Mutex;
 
 struct Transfer {
     file: File,
+    log: Mutex<File>,
     ids: std::vec::IntoIter<u32>,
 }
 
@@ -24,6 +26,21 @@ impl Transfer {
 
     #[retrying]
     fn page(&mut self) -> io::Result<Vec<u32>> { Ok(self.ids.by_ref().take(9).collect()) } //~ `by_ref` would leave
+
+    #[retrying]
+    fn append(&mut self, record: &[u8]) -> io::Result<()> { self.file.write_all(record) } //~ `write_all` would leave
+
+    #[retrying]
+    fn locked(&self) -> io::Result<()> { self.log.lock().unwrap().write_all(b"paid") } //~ `write_all` would leave
+
+    #[retrying]
+    fn line(&mut self) -> io::Result<()> { writeln!(self.file, "paid") } //~ `writeln` would leave
+
+    #[retrying]
+    fn header(&self) -> io::Result<()> { (&self.file).read_exact(&mut [0; 8]) } //~ `read_exact` would leave
+
+    #[retrying]
+    fn chunk(&mut self) -> io::Result<usize> { let file = &mut self.file; file.read(&mut [0; 8]) } //~ `read` would leave
 }
 
 #[retrying]

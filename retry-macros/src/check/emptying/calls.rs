@@ -1,12 +1,9 @@
 //! The calls that empty a place, or stream from or into one.
-//!
-//! A single `read` or `write_all` is not among them, because every client that holds a socket
-//! makes those.
 
 use super::contents;
 use super::places::{Access, Place, Scope, method_call};
 use crate::syntax::tokens::{is_ident, is_punct};
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::{Delimiter, Ident, TokenTree};
 use syn::{Error, Result};
 
 /// `mem::take(&mut place)`, `other.append(&mut place)`, `io::copy(&mut place, ..)` and the like.
@@ -16,6 +13,14 @@ pub fn check_function(
     before: &[TokenTree],
     rest: &[TokenTree],
 ) -> Result<()> {
+    if let [TokenTree::Ident(call), bang, TokenTree::Group(arguments), ..] = rest {
+        let is_write = matches!(name, "write" | "writeln") && is_punct(Some(bang), '!');
+        let arguments = contents(arguments);
+        let target =
+            arguments.split(|token| is_punct(Some(token), ',')).next().filter(|_| is_write);
+        let place = target.and_then(|target| part(scope, target));
+        return place.map_or(Ok(()), |place| Err(streamed(call, place)));
+    }
     let [TokenTree::Ident(call), TokenTree::Group(arguments), ..] = rest else { return Ok(()) };
     let is_method = is_punct(before.last(), '.');
     let module = before.len().checked_sub(3).map(|index| &before[index]);
@@ -42,6 +47,55 @@ pub fn check_function(
         }
     }
     Ok(())
+}
+
+/// `self.file.write_all(..)`, `(&self.socket).read_exact(..)` and their relatives.
+pub fn check_transfer(scope: &Scope, tokens: &[TokenTree]) -> Result<()> {
+    let (receiver, rest) = match tokens {
+        [TokenTree::Group(group), rest @ ..] => (contents(group), rest),
+        _ => {
+            let length = tokens.len() - scope.place(tokens).map_or(tokens, |(_, rest)| rest).len();
+            (tokens[..length].to_vec(), &tokens[length..])
+        }
+    };
+    let Some((method, arguments, _)) = method_call(rest) else { return Ok(()) };
+    match part(scope, &receiver) {
+        Some(place) if is_transfer(&method.to_string(), &contents(arguments)) => {
+            Err(streamed(method, place))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The methods of std's and tokio's readers and writers. A client of a store has a `read` and a
+/// `write` too, so those count only with a buffer to fill.
+fn is_transfer(method: &str, arguments: &[TokenTree]) -> bool {
+    let Some(unit) = method.strip_prefix("read_").or(method.strip_prefix("write_")) else {
+        return method == "read" && is_ident(arguments.get(1), "mut");
+    };
+    let bits = unit.trim_end_matches("_le").strip_prefix(['u', 'i', 'f']);
+    bits.is_some_and(|bits| bits.parse::<u8>().is_ok())
+        || matches!(
+            unit,
+            "all" | "all_buf" | "buf" | "exact" | "fmt" | "line" | "until" | "vectored"
+        ) && !arguments.is_empty()
+}
+
+/// A lasting place that is reached from a binding. The compiler is asked about the binding itself.
+fn part<'a>(scope: &Scope<'a>, tokens: &[TokenTree]) -> Option<Place<'a>> {
+    let place = scope.whole_place(tokens).filter(|place| place.access != Access::Fresh)?;
+    let is_prefix =
+        |token: &&TokenTree| matches!(token, TokenTree::Punct(_)) || is_ident(Some(token), "mut");
+    match tokens.iter().skip_while(is_prefix).collect::<Vec<_>>()[..] {
+        [TokenTree::Ident(name)] if name == place.root => None,
+        // `&self.bytes[..]` is a new reader each time.
+        [.., TokenTree::Group(index)]
+            if index.delimiter() == Delimiter::Bracket && is_punct(tokens.first(), '&') =>
+        {
+            None
+        }
+        _ => Some(place),
+    }
 }
 
 /// `place.drain(..)` and its relatives. `is_bound` says that a pattern takes the value.

@@ -34,6 +34,10 @@ fn walk(outer: &Scope, tokens: &[TokenTree]) -> Result<()> {
         let (before, rest) = tokens.split_at(index);
         match token {
             TokenTree::Group(group) => {
+                // After a name, the group holds the arguments of a call and is no receiver.
+                if !matches!(before.last(), Some(TokenTree::Ident(_) | TokenTree::Group(_))) {
+                    calls::check_transfer(&scope, rest)?;
+                }
                 match head.take_if(|start| is_block(token) && is_whole_head(&before[*start..])) {
                     Some(start) => walk_block(&scope, &before[start..], &contents(group))?,
                     None => walk(&scope, &contents(group))?,
@@ -49,6 +53,7 @@ fn walk(outer: &Scope, tokens: &[TokenTree]) -> Result<()> {
                     calls::check_function(&scope, name, before, rest)?;
                     if !is_punct(before.last(), '.') {
                         calls::check_method(&scope, rest, statement.or(head).is_some())?;
+                        calls::check_transfer(&scope, rest)?;
                         walk_closure(&scope, rest)?;
                     }
                 }
