@@ -3,6 +3,7 @@
 
 mod breaker;
 mod doubt;
+mod futures;
 mod nested_attempts;
 mod nested_deadlines;
 mod nested_effects;

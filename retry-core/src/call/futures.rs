@@ -50,12 +50,18 @@ impl<X> Cancel<X> {
 }
 
 impl<X: Future + Unpin> Cancel<X> {
-    /// Polls `cancel` at once, because many signals reach only those who listen already.
+    /// A `cancel` that listens from now on.
     #[inline]
     pub fn listen(cancel: X) -> Self {
-        let mut cancel = Self(Some(cancel));
-        cancel.has_ended();
+        let mut cancel = Self::new(cancel);
+        cancel.start_listening();
         cancel
+    }
+
+    /// Polls it once, because many signals reach only those who listen already.
+    #[inline]
+    pub(crate) fn start_listening(&mut self) {
+        self.has_ended();
     }
 
     /// Whether the call is cancelled.

@@ -28,7 +28,9 @@ use core::time::Duration;
 use nesting::{Bound, Bounds, Ended, Held, Limit};
 use wait::{Purse, Retry, Wait};
 
-/// The state of one call. A front end asks it in this order, and only runs attempts and sleeps:
+/// The state of one call.
+///
+/// A front end only runs attempts and sleeps. The attribute asks in this order:
 ///
 /// 1. [`new`](Self::new), then [`admit`](Self::admit), which may refuse the first attempt.
 /// 2. [`begin`](running::begin), then [`run`](Self::run) or [`run_async`](Self::run_async).
@@ -36,7 +38,8 @@ use wait::{Purse, Retry, Wait};
 /// 4. The `on_retry` hook, then [`confirm`](Self::confirm), which gives the wait.
 /// 5. After the sleep, [`Wait::done`] and step 2 again, or else [`withdraw`](Self::withdraw).
 ///
-/// Wherever it says stop, [`report`](Self::report) tells why.
+/// Wherever it says stop, [`report`](Self::report) tells why. A `Retrier` takes the same steps, the
+/// first two through `idle`, `start` and `enter`.
 pub struct Call {
     give_ups: Held,
     /// When the call began, if it has a deadline.
@@ -59,7 +62,8 @@ impl Call {
         Self::started_at(Self::read_clock(config))
     }
 
-    /// A call that is yet to [`start`](Self::start). Without a deadline or a breaker it need not.
+    /// [`new`](Self::new) for options that are known only at run time. If they have a deadline or a
+    /// breaker, [`start`](Self::start) must follow.
     #[inline(always)]
     pub(crate) fn idle() -> Self {
         Self::started_at(None)

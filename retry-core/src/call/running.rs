@@ -3,7 +3,7 @@
 use super::Call;
 use super::config::{Config, Idempotent};
 use super::nesting::{self, Ended, Flight, FromConfig, Marks, Scope, Shown};
-use core::mem::ManuallyDrop;
+use core::mem::{self, ManuallyDrop};
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
@@ -56,11 +56,7 @@ impl Call {
 
     /// Begins an attempt, or goes on with it.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn enter<S: Scope>(
-        &mut self,
-        scope: S,
-        mut attempt: Paused,
-    ) -> Running<'_, S::Shown> {
+    pub(crate) fn enter<S: Scope>(&mut self, scope: S, attempt: Paused) -> Running<'_, S::Shown> {
         attempt.flight.end();
         let (shown, marks) = scope.show(self, attempt.marks);
         Running { outer: nesting::enter(marks, &mut self.give_ups), call: self, shown }
@@ -92,6 +88,30 @@ impl<S: Shown> Running<'_, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end(self) -> Ended {
         self.end_and(|_, ended| ended)
+    }
+
+    /// Polls the body. If it ends or panics, it is dropped at once, while its attempt still runs.
+    #[inline(always)]
+    #[allow(clippy::unused_self, reason = "it shows that the attempt is running")]
+    pub fn poll<F: Future>(
+        &self,
+        body: Pin<&mut Option<F>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<F::Output> {
+        struct Clear<'a, F>(Pin<&'a mut Option<F>>);
+
+        impl<F> Drop for Clear<'_, F> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.set(None);
+            }
+        }
+        let mut body = Clear(body);
+        let poll = body.0.as_mut().as_pin_mut().expect("polled after it ended").poll(cx);
+        if poll.is_pending() {
+            mem::forget(body);
+        }
+        poll
     }
 
     /// Ends the attempt, and gives the call back to `count` it.
@@ -155,17 +175,12 @@ impl<S: Scope + Copy, F: Future> Future for InScope<'_, S, F> {
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut this = self.project();
-        // This is done in place, so that a drop after a panic does not end the flight again.
-        this.attempt.flight.end();
-        let running =
-            this.call.enter(*this.scope, Paused { flight: Flight::NONE, ..*this.attempt });
-        let Some(Poll::Ready(outcome)) = this.body.as_mut().as_pin_mut().map(|body| body.poll(cx))
-        else {
+        let this = self.project();
+        let running = this.call.enter(*this.scope, *this.attempt);
+        let Poll::Ready(outcome) = running.poll(this.body, cx) else {
             *this.attempt = running.pause();
             return Poll::Pending;
         };
-        this.body.set(None);
         Poll::Ready((running.end(), outcome))
     }
 }

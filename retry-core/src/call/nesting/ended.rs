@@ -35,15 +35,15 @@ impl Ended {
     #[inline(always)]
     pub(in crate::call) fn succeeded(self, site: Site, idempotent: Idempotent) {
         #[cold]
-        fn rarely(ended: Ended, site: Site) {
-            drop(ended);
+        fn rarely(own: Marks, site: Site) {
+            tell_of_effect(own);
             give_ups::forget(site);
         }
-        if self.0.has(Marks::RARE) {
-            rarely(self, site);
+        let own = ManuallyDrop::new(self).0;
+        if own.has(Marks::RARE) {
+            rarely(own, site);
         } else {
             // Without a rare mark, the options are all that there is to tell.
-            core::mem::forget(self);
             took_effect(idempotent);
         }
     }
@@ -63,7 +63,7 @@ impl Ended {
         let in_doubt = self.made_progress() || self.may_have_effect(verdict);
         let marks = ManuallyDrop::new(self).0 | Marks::UNREPEATABLE.when(is_unsafe_step(verdict));
         if in_doubt {
-            drop(Self(marks));
+            tell_of_effect(marks);
         }
         in_doubt
     }
@@ -113,12 +113,13 @@ impl Ended {
 impl Drop for Ended {
     #[inline]
     fn drop(&mut self) {
-        #[inline(never)]
-        fn tell_outer(own: Marks) {
-            update(|outer| outer | Marks::EFFECT | Marks::UNREPEATABLE.when(own.is_unrepeatable()));
-        }
-        tell_outer(self.0);
+        tell_of_effect(self.0);
     }
+}
+
+/// Tells the attempt around this one that it may have taken effect.
+fn tell_of_effect(own: Marks) {
+    update(|outer| outer | Marks::EFFECT | Marks::UNREPEATABLE.when(own.is_unrepeatable()));
 }
 
 /// Whether the step that failed is not safe to repeat, and may have taken effect.

@@ -27,9 +27,9 @@ impl Flight {
     }
 
     #[inline]
-    pub fn end(&mut self) {
+    pub fn end(self) {
         if self.0 != 0 {
-            core::mem::replace(self, Self::NONE).land();
+            self.land();
         }
     }
 

@@ -29,7 +29,7 @@ impl Marks {
     pub(in crate::call) const FLYING: Self = Self(0xffff << 6);
     const ID_SHIFT: u32 = 22;
 
-    /// All the marks below this line, of which a plain success has none. They are the highest bits,
+    /// All the marks that follow, of which a plain success has none. They take the highest bits,
     /// because the optimiser remembers the result of a comparison better than that of a mask.
     pub(in crate::call) const RARE: Self = Self(u64::MAX << 38);
 
@@ -51,7 +51,7 @@ impl Marks {
     pub(in crate::call) const CUT: Self = Self(1 << 45);
     /// Something that is not safe to repeat may have taken effect since the last progress.
     pub(in crate::call) const UNREPEATABLE: Self = Self(1 << 46);
-    /// For some other reason, the attempt cannot end as a plain one does.
+    /// It says nothing itself, and is set only so that the attempt does not end as a plain one.
     pub(in crate::call) const UNUSUAL: Self = Self(1 << 47);
     /// How many of the [`FLYING`](Self::FLYING) are not safe to repeat.
     pub(in crate::call) const FLYING_UNREPEATABLE: Self = Self(0xffff << 48);

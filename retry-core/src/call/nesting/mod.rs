@@ -8,9 +8,9 @@ mod bounded;
 mod deadline;
 mod ended;
 mod flight;
-mod frame;
 #[cfg_attr(not(feature = "std"), path = "no_give_ups.rs")]
 mod give_ups;
+mod innermost;
 mod limits;
 mod marks;
 #[cfg(feature = "std")]
@@ -34,8 +34,8 @@ pub(super) use deadline::{Limit, time_left};
 pub use ended::Ended;
 pub(super) use ended::took_effect;
 pub(super) use flight::Flight;
-pub(super) use frame::{enter, leave};
 pub(super) use give_ups::{Held, may_repeat_an_effect};
+pub(super) use innermost::{enter, leave};
 pub use limits::{Place, Shared, SharedBreaker, SharedBudget};
 pub(super) use limits::{claim, use_admission};
 pub use marks::Marks;

@@ -151,6 +151,7 @@ impl<S: Scope> Shown for &Slot<S> {
         fn outlined(slot: &Slot<impl Scope>, call: &mut Call, marks: Marks) -> Marks {
             slot.0.get().hide(call, marks)
         }
+        // A slot that is filled has added a rare mark.
         if marks.has(Marks::RARE) { outlined(self, call, marks) } else { marks }
     }
 }

@@ -83,6 +83,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         let config = &self.config(site, platform::Clock::Sync);
         loop {
             let Failed { outcome, judged } = failed;
+            // An answer that a test has thrown away is dropped here, before the next attempt.
             if let Some((outcome, judged)) = Some(outcome).zip(judged) {
                 let cancelled = is_cancelled.is_some_and(|is_cancelled| is_cancelled());
                 let seen = outcome.as_ref().map(T::see);

@@ -1,4 +1,4 @@
-//! The async loop. It is written by hand, because as an `async` block a success cost twice as much.
+//! The async loop. It is written by hand, because an `async` block makes a success cost twice as much.
 
 use super::forms::{Binding, Cancellation, Source};
 use super::parts::{AsyncHook, AsyncSleep, HookFuture, Sees};
@@ -22,7 +22,8 @@ pin_project_lite::pin_project! {
         source: S,
         timer: M,
         cancel: Cancel<X>,
-        operation: O,
+        // It is there until the call ends.
+        operation: Option<O>,
         call: Call,
         stage: Stage<B::Scope>,
         #[pin]
@@ -34,21 +35,19 @@ pin_project_lite::pin_project! {
     impl<S, M, X, O, B, F, W> PinnedDrop for Retrying<S, M, X, O, B, F, W> where S: Source, B: Binding {
         #[inline(always)]
         fn drop(this: Pin<&mut Self>) {
-            if let Stage::Attempt(paused, bound) = this.stage {
-                this.abandon(paused, bound);
+            if this.body.is_some() {
+                this.abandon();
             }
         }
     }
 }
 
-/// During a poll it is `Done`, so that a panic ends the call too.
 #[derive(Clone, Copy)]
 enum Stage<Bound> {
     New,
     Attempt(Paused, Bound),
     /// The hook or the sleep.
     Between,
-    Done,
 }
 
 pin_project_lite::pin_project! {
@@ -75,14 +74,34 @@ impl<S: Source, M, X, O, B: Binding, F, W> Retrying<S, M, X, O, B, F, W> {
     #[inline(always)]
     pub fn new(source: S, timer: M, cancel: X, operation: O) -> Self {
         let (cancel, call, stage) = (Cancel::new(cancel), Call::idle(), Stage::New);
+        let operation = Some(operation);
         Self { source, timer, cancel, operation, call, stage, body: None, waiting: None }
     }
 
     #[cold]
     #[inline(never)]
-    fn abandon(self: Pin<&mut Self>, paused: Paused, bound: B::Scope) {
+    fn abandon(self: Pin<&mut Self>) {
         let (this, slot) = (self.project(), Slot::<S::Parts>::empty());
-        this.call.abandon(((&slot, this.source.extras()), bound), paused, this.body);
+        if let Stage::Attempt(paused, bound) = *this.stage {
+            this.call.abandon(((&slot, this.source.extras()), bound), paused, this.body);
+        }
+    }
+}
+
+/// Drops the closure and the timer once the call has ended or panicked, as an `async` block would.
+/// The future may live much longer, and they may hold a lock or keep a channel open.
+struct Release<'a, S: Source, M, X, O, B: Binding, F, W>(
+    Pin<&'a mut Retrying<S, M, X, O, B, F, W>>,
+);
+
+impl<S: Source, M, X, O, B: Binding, F, W> Drop for Release<'_, S, M, X, O, B, F, W> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let mut this = self.0.as_mut().project();
+        if this.waiting.is_some() {
+            this.waiting.set(None);
+        }
+        *this.operation = None;
     }
 }
 
@@ -99,22 +118,47 @@ where
     type Output = Result<U, RetryError<S::Error>>;
 
     #[inline]
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let mut call = Release(self);
+        let poll = call.0.as_mut().poll_call(cx);
+        if poll.is_pending() {
+            mem::forget(call);
+        }
+        poll
+    }
+}
+
+impl<S, M, L, X, O, B, F, U> Retrying<S, M, X, O, B, F, WaitingOf<S, L, X, U>>
+where
+    S: Source<Value: Sees<U>>,
+    M: Fn(Duration) -> L,
+    L: Future,
+    X: Cancellation,
+    O: FnMut(B) -> F,
+    B: Binding,
+    F: Future<Output = Outcome<S, U>>,
+{
+    #[inline(always)]
+    fn poll_call(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<U, RetryError<S::Error>>> {
         let last = loop {
-            if let Stage::Between | Stage::Done = self.stage {
+            let stage = self.stage;
+            if let Stage::Between = stage {
                 if let Some(last) = ready!(self.as_mut().poll_between(cx)) {
                     break last;
                 }
             }
             let (mut this, slot) = (self.as_mut().project(), Slot::<S::Parts>::empty());
-            let (source, is_new) = (&*this.source, matches!(this.stage, Stage::New));
-            let (running, bound) = if let Stage::Attempt(paused, bound) = *this.stage {
-                *this.stage = Stage::Done;
+            let operation = this.operation.as_mut().expect("polled after it ended");
+            let (source, is_new) = (&*this.source, matches!(stage, Stage::New));
+            let (running, bound) = if let Stage::Attempt(paused, bound) = stage {
                 (this.call.enter(((&slot, source.extras()), bound), paused), bound)
             } else {
-                *this.stage = Stage::Done;
-                // This makes it listen.
-                this.cancel.has_ended();
+                if is_new {
+                    this.cancel.start_listening();
+                }
                 let extras = source.extras();
                 if let Some(config) = &extras {
                     if is_new && !this.call.start(config) {
@@ -128,59 +172,56 @@ where
                 let paused = Paused::new(source.retrier().borrow().settings.idempotent);
                 let running = this.call.enter(((&slot, extras), bound), paused);
                 // The closure is called in the attempt too, since it may do work of its own.
-                this.body.set(Some((this.operation)(attempt)));
+                this.body.set(Some(operation(attempt)));
                 (running, bound)
             };
-            let outcome = match this.body.as_mut().as_pin_mut().map(|body| body.poll(cx)) {
-                Some(Poll::Ready(outcome)) => Some(outcome),
-                _ if this.waiting.as_pin_mut().is_some_and(|waiting| waiting.is_cut(cx)) => None,
-                _ => {
+            let outcome = match running.poll(this.body.as_mut(), cx) {
+                Poll::Ready(outcome) => Some(outcome),
+                Poll::Pending if Self::is_cut(this.waiting, cx) => {
+                    this.body.set(None);
+                    None
+                }
+                Poll::Pending => {
                     *this.stage = Stage::Attempt(running.pause(), bound);
                     return Poll::Pending;
                 }
             };
-            this.body.set(None);
             let concluded =
                 source.retrier().borrow().conclude(running, outcome, || source.config());
             let last = match concluded {
                 Break(value) => return Poll::Ready(Ok(value)),
-                Continue(failed) => self.as_mut().after_failure(failed),
+                Continue(failed) => self.as_mut().after_attempt(failed),
             };
-            match last {
-                Some(last) => break last,
-                None => *self.as_mut().project().stage = Stage::Between,
+            if let Some(last) = last {
+                break last;
             }
         };
         Poll::Ready(self.call.report(last))
     }
-}
 
-impl<L: Future, K, Z, P: Purse, Held> Waiting<L, K, Z, P, Held> {
-    fn is_cut(self: Pin<&mut Self>, cx: &mut Context<'_>) -> bool {
-        let PinnedWaiting::Timeout { timer } = self.project() else { return false };
-        timer.poll(cx).is_ready()
+    fn is_cut(waiting: Pin<&mut Option<WaitingOf<S, L, X, U>>>, cx: &mut Context<'_>) -> bool {
+        match waiting.as_pin_mut().map(Waiting::project) {
+            Some(PinnedWaiting::Timeout { timer }) => timer.poll(cx).is_ready(),
+            _ => false,
+        }
     }
-}
 
-/// Each of these gives the last outcome if the call stops.
-impl<S, M, L, X, O, B, F, U> Retrying<S, M, X, O, B, F, WaitingOf<S, L, X, U>>
-where
-    S: Source<Value: Sees<U>>,
-    X: Cancellation,
-    B: Binding,
-    F: Future<Output = Outcome<S, U>>,
-{
+    /// This and the stages that follow give the last outcome if the call stops.
     #[cold]
     #[inline(never)]
-    fn after_failure(
+    fn after_attempt(
         mut self: Pin<&mut Self>,
         Failed { outcome, judged }: Failed<U, S::Error>,
     ) -> Option<Outcome<S, U>> {
         let mut this = self.as_mut().project();
+        *this.stage = Stage::Between;
+        this.waiting.set(None);
+        // An answer that a test has thrown away has no verdict, and no wait follows it.
+        let judged = judged?;
         let (retry, hook) = {
             let (retrier, config) = (this.source.retrier(), &this.source.config());
             let (seen, cancelled) = (outcome.as_ref().map(Sees::see), this.cancel.has_ended());
-            let retry = retrier.borrow().failed(this.call, judged?, seen, cancelled, config);
+            let retry = retrier.borrow().failed(this.call, judged, seen, cancelled, config);
             let Some(mut retry) = retry else { return Some(outcome) };
             let hook =
                 retrier.borrow().env.start(outcome, |it| retry.event(it.as_ref().map(Sees::see)));
@@ -199,6 +240,7 @@ where
         outcome: Outcome<S, U>,
     ) -> Option<Outcome<S, U>> {
         let mut this = self.project();
+        this.waiting.set(None);
         let paid = this.call.confirm(retry, &this.source.config(), this.source.purse());
         let Some((delay, wait)) = paid else { return Some(outcome) };
         let paid = Some((wait, X::hold(outcome)));
@@ -210,33 +252,19 @@ where
     #[cold]
     #[inline(never)]
     fn poll_between(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Outcome<S, U>>> {
-        let stage = mem::replace(self.as_mut().project().stage, Stage::Done);
-        assert!(matches!(stage, Stage::Between), "polled after it ended");
-        let poll = self.as_mut().poll_hook_and_sleep(cx);
-        let mut this = self.project();
-        match poll {
-            Poll::Ready(_) => this.waiting.set(None),
-            Poll::Pending => *this.stage = Stage::Between,
-        }
-        poll
-    }
-
-    fn poll_hook_and_sleep(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<Outcome<S, U>>> {
-        let this = self.as_mut().project();
-        match this.waiting.as_pin_mut().map(Waiting::project) {
+        let mut this = self.as_mut().project();
+        match this.waiting.as_mut().as_pin_mut().map(Waiting::project) {
             Some(PinnedWaiting::Hook { hook, retry: &mut retry }) => {
                 let outcome = ready!(hook.poll(cx));
                 match self.as_mut().after_hook(retry, outcome) {
-                    None => self.poll_hook_and_sleep(cx),
+                    None => self.poll_between(cx),
                     last => Poll::Ready(last),
                 }
             }
             Some(PinnedWaiting::Sleep { sleep, paid }) => {
                 let cancelled = ready!(pin!(this.cancel.during(sleep)).poll(cx));
                 let (wait, held) = paid.take().expect("it is there until the sleep ends");
+                this.waiting.set(None);
                 let last = X::give_back(held).filter(|_| cancelled);
                 match last {
                     Some(_) => this.call.withdraw(wait, Reason::Cancelled, &this.source.config()),
@@ -244,7 +272,6 @@ where
                 }
                 Poll::Ready(last)
             }
-            // No wait follows an answer that a test has thrown away.
             _ => Poll::Ready(None),
         }
     }

@@ -145,15 +145,17 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
         // A panic ends the attempt, so a drop after it must not resume that.
         *this.paused = None;
         let running = this.call.enter((&slot, policy.extras()), paused);
-        let outcome = match this.attempt.as_mut().as_pin_mut().map(|attempt| attempt.poll(cx)) {
-            Some(Poll::Ready(outcome)) => Some(outcome),
-            _ if poll_timer(this.timer, cx).is_ready() => None,
-            _ => {
+        let outcome = match running.poll(this.attempt.as_mut(), cx) {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending if poll_timer(this.timer, cx).is_ready() => {
+                this.attempt.set(None);
+                None
+            }
+            Poll::Pending => {
                 *this.paused = Some(running.pause());
                 return Poll::Pending;
             }
         };
-        this.attempt.set(None);
         let failed = match policy.retrier.conclude(running, outcome, || policy.config(*this.traits))
         {
             Break(response) => return Poll::Ready(Ok(response)),

@@ -41,6 +41,38 @@ pub fn run() {
     let retrier = retrier.sleep(|delay| ready(now.set(now.get() + delay))).timeout_s(1.0).unwrap();
     assert_eq!(finish(retrier.retry_async(pending::<Result<(), _>>)).unwrap_err().attempts(), 3);
     assert_eq!(now.get().as_millis(), 3600);
+    one_alarm_serves_the_timeout_and_the_wait();
+}
+
+fn one_alarm_serves_the_timeout_and_the_wait() {
+    struct Alarm<'a>(&'a Cell<bool>);
+
+    impl Future for Alarm<'_> {
+        type Output = ();
+
+        fn poll(self: core::pin::Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
+            Poll::Ready(())
+        }
+    }
+
+    impl Drop for Alarm<'_> {
+        fn drop(&mut self) {
+            self.0.set(false);
+        }
+    }
+
+    let is_armed = Cell::new(false);
+    let arm = |_| {
+        assert!(!is_armed.replace(true), "the alarm is in use");
+        Alarm(&is_armed)
+    };
+    let retrier = Retrier::new(Policy::DEFAULT).clock(|| Duration::ZERO).rng(|| 1.0).sleep(arm);
+    let retrier = retrier.timeout(Duration::from_secs(1));
+    assert_eq!(
+        finish(retrier.retry_async(pending::<Result<(), TimedOut>>)).unwrap_err().attempts(),
+        3
+    );
+    assert!(!is_armed.get());
 }
 
 #[cfg(feature = "standalone")]
