@@ -3,6 +3,7 @@
 pub(crate) mod attempt;
 pub(crate) mod config;
 mod decide;
+pub(crate) mod disposable;
 pub(crate) mod event;
 pub(crate) mod futures;
 pub(crate) mod nesting;

@@ -2,8 +2,9 @@
 
 use super::Call;
 use super::config::{Config, Idempotent};
+use super::disposable::Disposable;
 use super::nesting::{self, Ended, Flight, FromConfig, Marks, Scope, Shown};
-use core::mem::{self, ManuallyDrop};
+use core::mem::ManuallyDrop;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
@@ -51,7 +52,7 @@ impl Call {
         attempt: Paused,
         body: F,
     ) -> InScope<'_, S, F> {
-        InScope { call: self, scope, attempt, body: Some(body) }
+        InScope { call: self, scope, attempt, body: Disposable::new(body) }
     }
 
     /// Begins an attempt, or goes on with it.
@@ -69,10 +70,10 @@ impl Call {
         &mut self,
         scope: impl Scope,
         attempt: Paused,
-        mut body: Pin<&mut Option<F>>,
+        body: Pin<&mut Disposable<F>>,
     ) {
         let _running = self.enter(scope, attempt);
-        body.set(None);
+        body.dispose();
     }
 }
 
@@ -88,30 +89,6 @@ impl<S: Shown> Running<'_, S> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end(self) -> Ended {
         self.end_and(|_, ended| ended)
-    }
-
-    /// Polls the body. If it ends or panics, it is dropped at once, while its attempt still runs.
-    #[inline(always)]
-    #[allow(clippy::unused_self, reason = "it shows that the attempt is running")]
-    pub fn poll<F: Future>(
-        &self,
-        body: Pin<&mut Option<F>>,
-        cx: &mut Context<'_>,
-    ) -> Poll<F::Output> {
-        struct Clear<'a, F>(Pin<&'a mut Option<F>>);
-
-        impl<F> Drop for Clear<'_, F> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                self.0.set(None);
-            }
-        }
-        let mut body = Clear(body);
-        let poll = body.0.as_mut().as_pin_mut().expect("polled after it ended").poll(cx);
-        if poll.is_pending() {
-            mem::forget(body);
-        }
-        poll
     }
 
     /// Ends the attempt, and gives the call back to `count` it.
@@ -156,14 +133,14 @@ pin_project_lite::pin_project! {
         scope: S,
         attempt: Paused,
         #[pin]
-        body: Option<F>,
+        body: Disposable<F>,
     }
 
     impl<S, F> PinnedDrop for InScope<'_, S, F> where S: Scope, S: Copy {
         #[inline(always)]
         fn drop(this: Pin<&mut Self>) {
             let this = this.project();
-            if this.body.is_some() {
+            if this.body.is_live() {
                 this.call.abandon(*this.scope, *this.attempt, this.body);
             }
         }
@@ -177,7 +154,7 @@ impl<S: Scope + Copy, F: Future> Future for InScope<'_, S, F> {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
         let running = this.call.enter(*this.scope, *this.attempt);
-        let Poll::Ready(outcome) = running.poll(this.body, cx) else {
+        let Poll::Ready(outcome) = this.body.poll(cx) else {
             *this.attempt = running.pause();
             return Poll::Pending;
         };

@@ -4,13 +4,13 @@ use super::forms::{Binding, Cancellation, Source};
 use super::parts::{AsyncHook, AsyncSleep, HookFuture, Sees};
 use super::stages::Failed;
 use crate::call::Call;
+use crate::call::disposable::Disposable;
 use crate::call::futures::Cancel;
 use crate::call::nesting::{Bounded, Slot};
 use crate::call::running::Paused;
 use crate::call::wait::{Purse, Retry, Wait};
 use crate::{Reason, RetryError};
 use core::borrow::Borrow;
-use core::mem;
 use core::ops::ControlFlow::{Break, Continue};
 use core::pin::{Pin, pin};
 use core::task::{Context, Poll, ready};
@@ -22,12 +22,11 @@ pin_project_lite::pin_project! {
         source: S,
         timer: M,
         cancel: Cancel<X>,
-        // It is there until the call ends.
-        operation: Option<O>,
+        operation: O,
         call: Call,
         stage: Stage<B::Scope>,
         #[pin]
-        body: Option<F>,
+        body: Disposable<F>,
         #[pin]
         waiting: Option<W>,
     }
@@ -35,7 +34,7 @@ pin_project_lite::pin_project! {
     impl<S, M, X, O, B, F, W> PinnedDrop for Retrying<S, M, X, O, B, F, W> where S: Source, B: Binding {
         #[inline(always)]
         fn drop(this: Pin<&mut Self>) {
-            if this.body.is_some() {
+            if this.body.is_live() {
                 this.abandon();
             }
         }
@@ -72,10 +71,18 @@ type Outcome<S, U> = Result<U, <S as Source>::Error>;
 
 impl<S: Source, M, X, O, B: Binding, F, W> Retrying<S, M, X, O, B, F, W> {
     #[inline(always)]
-    pub fn new(source: S, timer: M, cancel: X, operation: O) -> Self {
+    pub fn new(source: S, timer: M, cancel: X, operation: O) -> Disposable<Self> {
         let (cancel, call, stage) = (Cancel::new(cancel), Call::idle(), Stage::New);
-        let operation = Some(operation);
-        Self { source, timer, cancel, operation, call, stage, body: None, waiting: None }
+        Disposable::new(Self {
+            source,
+            timer,
+            cancel,
+            operation,
+            call,
+            stage,
+            body: Disposable::Gone,
+            waiting: None,
+        })
     }
 
     #[cold]
@@ -85,23 +92,6 @@ impl<S: Source, M, X, O, B: Binding, F, W> Retrying<S, M, X, O, B, F, W> {
         if let Stage::Attempt(paused, bound) = *this.stage {
             this.call.abandon(((&slot, this.source.extras()), bound), paused, this.body);
         }
-    }
-}
-
-/// Drops the closure and the timer once the call has ended or panicked, as an `async` block would.
-/// The future may live much longer, and they may hold a lock or keep a channel open.
-struct Release<'a, S: Source, M, X, O, B: Binding, F, W>(
-    Pin<&'a mut Retrying<S, M, X, O, B, F, W>>,
-);
-
-impl<S: Source, M, X, O, B: Binding, F, W> Drop for Release<'_, S, M, X, O, B, F, W> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        let mut this = self.0.as_mut().project();
-        if this.waiting.is_some() {
-            this.waiting.set(None);
-        }
-        *this.operation = None;
     }
 }
 
@@ -117,43 +107,17 @@ where
 {
     type Output = Result<U, RetryError<S::Error>>;
 
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut call = Release(self);
-        let poll = call.0.as_mut().poll_call(cx);
-        if poll.is_pending() {
-            mem::forget(call);
-        }
-        poll
-    }
-}
-
-impl<S, M, L, X, O, B, F, U> Retrying<S, M, X, O, B, F, WaitingOf<S, L, X, U>>
-where
-    S: Source<Value: Sees<U>>,
-    M: Fn(Duration) -> L,
-    L: Future,
-    X: Cancellation,
-    O: FnMut(B) -> F,
-    B: Binding,
-    F: Future<Output = Outcome<S, U>>,
-{
     #[inline(always)]
-    fn poll_call(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Result<U, RetryError<S::Error>>> {
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let last = loop {
-            let stage = self.stage;
-            if let Stage::Between = stage {
+            if let Stage::Between = self.stage {
                 if let Some(last) = ready!(self.as_mut().poll_between(cx)) {
                     break last;
                 }
             }
             let (mut this, slot) = (self.as_mut().project(), Slot::<S::Parts>::empty());
-            let operation = this.operation.as_mut().expect("polled after it ended");
-            let (source, is_new) = (&*this.source, matches!(stage, Stage::New));
-            let (running, bound) = if let Stage::Attempt(paused, bound) = stage {
+            let (source, is_new) = (&*this.source, matches!(this.stage, Stage::New));
+            let (running, bound) = if let Stage::Attempt(paused, bound) = *this.stage {
                 (this.call.enter(((&slot, source.extras()), bound), paused), bound)
             } else {
                 if is_new {
@@ -172,13 +136,13 @@ where
                 let paused = Paused::new(source.retrier().borrow().settings.idempotent);
                 let running = this.call.enter(((&slot, extras), bound), paused);
                 // The closure is called in the attempt too, since it may do work of its own.
-                this.body.set(Some(operation(attempt)));
+                this.body.set(Disposable::new((this.operation)(attempt)));
                 (running, bound)
             };
-            let outcome = match running.poll(this.body.as_mut(), cx) {
+            let outcome = match this.body.as_mut().poll(cx) {
                 Poll::Ready(outcome) => Some(outcome),
                 Poll::Pending if Self::is_cut(this.waiting, cx) => {
-                    this.body.set(None);
+                    this.body.dispose();
                     None
                 }
                 Poll::Pending => {
@@ -198,7 +162,16 @@ where
         };
         Poll::Ready(self.call.report(last))
     }
+}
 
+impl<S, M, L, X, O, B, F, U> Retrying<S, M, X, O, B, F, WaitingOf<S, L, X, U>>
+where
+    S: Source<Value: Sees<U>>,
+    L: Future,
+    X: Cancellation,
+    B: Binding,
+    F: Future<Output = Outcome<S, U>>,
+{
     fn is_cut(waiting: Pin<&mut Option<WaitingOf<S, L, X, U>>>, cx: &mut Context<'_>) -> bool {
         match waiting.as_pin_mut().map(Waiting::project) {
             Some(PinnedWaiting::Timeout { timer }) => timer.poll(cx).is_ready(),

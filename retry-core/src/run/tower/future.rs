@@ -3,6 +3,7 @@
 use super::{RetryPolicy, Traits};
 use crate::call::Call;
 use crate::call::config::Idempotent;
+use crate::call::disposable::Disposable;
 use crate::call::nesting::{AllParts, Slot};
 use crate::call::running::Paused;
 use crate::call::wait::{Purse, Wait};
@@ -42,7 +43,7 @@ pin_project_lite::pin_project! {
         S: Service<Req>,
     {
         #[pin]
-        attempt: Option<S::Future>,
+        attempt: Disposable<S::Future>,
         #[pin]
         timer: Option<Timer>,
         // While this is there, the timer is the timeout of the attempt.
@@ -100,9 +101,9 @@ impl<S: Service<Req>, Req, T: ?Sized> ResponseFuture<S, Req, T> {
         {
             let (attempt, timeout, paused) =
                 Self::send(&mut call, policy, traits, service, request);
-            (Some(attempt), timeout, Some(paused))
+            (Disposable::new(attempt), timeout, Some(paused))
         } else {
-            (None, None, None)
+            (Disposable::Gone, None, None)
         };
         let (service, policy) = (service.clone(), Arc::clone(policy));
         let (timer, stage) =
@@ -145,10 +146,10 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
         // A panic ends the attempt, so a drop after it must not resume that.
         *this.paused = None;
         let running = this.call.enter((&slot, policy.extras()), paused);
-        let outcome = match running.poll(this.attempt.as_mut(), cx) {
+        let outcome = match this.attempt.as_mut().poll(cx) {
             Poll::Ready(outcome) => Some(outcome),
             Poll::Pending if poll_timer(this.timer, cx).is_ready() => {
-                this.attempt.set(None);
+                this.attempt.dispose();
                 None
             }
             Poll::Pending => {
@@ -278,7 +279,7 @@ impl<S: Service<Req>, Req, T: Sees<S::Response> + ?Sized> ResponseFuture<S, Req,
         let (attempt, timeout, paused) =
             Self::send(this.call, this.policy, *this.traits, this.service, request);
         this.timer.set(timeout.map(Timer::from));
-        this.attempt.set(Some(attempt));
+        this.attempt.set(Disposable::new(attempt));
         *this.paused = Some(paused);
         None
     }
