@@ -10,9 +10,20 @@ use std::sync::Arc;
 static BREAKER: Breaker = Breaker::new();
 static BUDGET: Budget = Budget::new(10, 0.1);
 
-/// The peers here do not retry, so our row pays for more than theirs do.
+/// The peers here do not retry, so the goal is for what a breaker adds to a call that retries.
 pub fn group() -> Group {
-    let cases = [bare(), breaker().goal(0.25, &["recloser"]), budget(), recloser()(), failsafe()()];
+    #[retrying]
+    fn alone(script: &Script) -> Outcome {
+        Ok(work(script)? + 1)
+    }
+    let cases = [
+        bare(),
+        Case::new("**attribute** alone", alone),
+        breaker().goal_over("**attribute** alone", 0.25, &["recloser"]),
+        budget(),
+        recloser()(),
+        failsafe()(),
+    ];
     Group::new("breakers and budgets", cases)
 }
 

@@ -63,12 +63,16 @@ impl Group {
 
     /// How the case at `index` stands against its goal, given what each case adds to a call.
     pub fn against_goal(&self, index: usize, added: &[f64]) -> String {
-        let Some(Goal { peers, at_most }) = self.cases[index].goal else { return String::new() };
+        let Some(Goal { peers, at_most, over }) = self.cases[index].goal else {
+            return String::new();
+        };
         let (peer, cheapest) = (self.cases.iter().zip(added))
             .filter(|(case, _)| peers.contains(&case.name))
             .min_by(|a, b| a.1.total_cmp(b.1))
             .expect("a goal names a case of its own group");
-        table::against_goal(added[index] / cheapest, peer.name, at_most)
+        let base = self.cases.iter().position(|case| case.name == over);
+        let own = added[index] - added[base.expect("a goal names a case of its own group")];
+        table::against_goal(own / cheapest, peer.name, at_most)
     }
 }
 
@@ -76,6 +80,8 @@ impl Group {
 struct Goal {
     peers: &'static [&'static str],
     at_most: f64,
+    /// The case whose own cost does not count.
+    over: &'static str,
 }
 
 pub struct Case {
@@ -100,7 +106,12 @@ impl Case {
 
     /// This case should add at most this share of what the cheapest of `peers` adds.
     fn goal(self, at_most: f64, peers: &'static [&'static str]) -> Self {
-        Self { goal: Some(Goal { peers, at_most }), ..self }
+        self.goal_over("bare", at_most, peers)
+    }
+
+    /// [`goal`](Self::goal) for what this case adds to the case `over`.
+    fn goal_over(self, over: &'static str, at_most: f64, peers: &'static [&'static str]) -> Self {
+        Self { goal: Some(Goal { peers, at_most, over }), ..self }
     }
 
     #[inline(never)]

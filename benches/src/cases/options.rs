@@ -2,9 +2,10 @@
 
 use super::{Case, Group};
 use crate::operation::*;
-use retry_core::{Breaker, Budget, Policy, retrying};
+use retry_core::{Breaker, Budget, Policy, Retrier, retrying};
 use std::hint::black_box;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 static BREAKER: Breaker = Breaker::new();
 static BUDGET: Budget = Budget::new(10, 0.1);
@@ -21,6 +22,9 @@ macro_rules! with {
 }
 
 pub fn group() -> Group {
+    let retrier = Retrier::new(Policy::builder().deadline_s(10.0).build_const());
+    let retrier =
+        retrier.timeout(Duration::from_secs(2)).budget(&BUDGET).breaker(&BREAKER).shared();
     let cases = [
         Case::new("bare", |s| poll(body_async(s))),
         with!("none":),
@@ -32,6 +36,9 @@ pub fn group() -> Group {
         with!("`timeout_s`": timeout_s = 2),
         with!("`timeout_s`, `deadline_s`, `budget` and `breaker`":
             timeout_s = 2, deadline_s = 10, budget = BUDGET, breaker = BREAKER),
+        Case::new("those four in a shared `Retrier`", move |s| {
+            poll(retrier.retry_async(|| body_async(s)))
+        }),
     ];
     Group::new("options, async", cases)
 }
