@@ -37,7 +37,9 @@ impl Ended {
         #[cold]
         fn rarely(own: Marks, site: Site) {
             tell_of_effect(own);
-            give_ups::forget(site);
+            if give_ups::any() {
+                give_ups::forget(site);
+            }
         }
         let own = ManuallyDrop::new(self).0;
         if own.has(Marks::RARE) {

@@ -78,6 +78,8 @@ impl Held {
     }
 
     /// Takes the record back. With `tell_outer`, this attempt's give-ups count further out too.
+    #[cold]
+    #[inline(never)]
     pub fn pop(&mut self, tell_outer: bool) {
         with_stack(|top| {
             *self.0 = top.take();
@@ -167,6 +169,8 @@ fn visible_outer(record: &Record) -> Option<&Record> {
 }
 
 /// Gives a function its retries back.
+#[cold]
+#[inline(never)]
 pub(super) fn forget(site: Site) {
     with_stack(|top| {
         let mut next = top.as_deref_mut();

@@ -19,6 +19,7 @@ impl Ids {
     }
 }
 
+#[inline(never)]
 pub(in crate::call) fn progress(id: usize) {
     thread(|thread| {
         let (marks, Ids { bound, passing }) = (thread.marks.get(), &thread.progress);
