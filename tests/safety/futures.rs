@@ -158,3 +158,23 @@ async fn a_give_up_in_a_call_that_is_left_pending_counts_further_out() {
     retry_async(Policy::DEFAULT, attempt).await.unwrap_err();
     assert_eq!(bank.calls(), 3 + 1 + 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn more_calls_in_flight_than_can_be_counted_leave_doubt_and_change_nothing_else() {
+    let attempt = || async {
+        let refused = || async {
+            tokio::task::yield_now().await;
+            Err::<(), io::Error>(ConnectionRefused.into())
+        };
+        let mut calls: Vec<_> =
+            (0..33_000).map(|_| Box::pin(retry_async(Policy::DISABLED, refused))).collect();
+        for _ in 0..2 {
+            for call in &mut calls {
+                poll_once(call).await;
+            }
+        }
+        Err::<(), io::Error>(ConnectionRefused.into())
+    };
+    let outer = retry_async(Policy::DEFAULT, attempt).await;
+    assert_eq!(summary(outer), (Reason::AttemptsExhausted, 3, true));
+}

@@ -12,13 +12,9 @@ static BUDGET: Budget = Budget::new(10, 0.1);
 
 /// The peers here do not retry, so the goal is for what a breaker adds to a call that retries.
 pub fn group() -> Group {
-    #[retrying]
-    fn alone(script: &Script) -> Outcome {
-        Ok(work(script)? + 1)
-    }
     let cases = [
         bare(),
-        Case::new("**attribute** alone", alone),
+        alone(),
         breaker().goal_over("**attribute** alone", 0.25, &["recloser"]),
         budget(),
         recloser()(),
@@ -29,6 +25,14 @@ pub fn group() -> Group {
 
 pub fn bare() -> Case {
     Case::new("bare", body)
+}
+
+pub fn alone() -> Case {
+    #[retrying]
+    fn call(script: &Script) -> Outcome {
+        Ok(work(script)? + 1)
+    }
+    Case::new("**attribute** alone", call)
 }
 
 pub fn breaker() -> Case {

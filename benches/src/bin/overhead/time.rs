@@ -37,8 +37,9 @@ pub fn report(filter: &str) -> anyhow::Result<()> {
 
 pub fn report_threads() {
     table::header("shared by threads", &["nanoseconds on one", "on two", "two ÷ one"]);
-    // The bare call shares nothing, so a ratio above 1 there means that the machine is busy.
+    // The first two share nothing, so a ratio above 1 there is the machine's doing.
     threads_row(limits::bare);
+    threads_row(limits::alone);
     let breaker = threads_row(limits::breaker);
     threads_row(limits::budget);
     threads_row(limits::recloser());

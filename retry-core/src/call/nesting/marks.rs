@@ -14,7 +14,10 @@ impl Marks {
     /// These are the marks of an attempt. Outside any call this is not set.
     pub(in crate::call) const OPEN: Self = Self(1);
     /// Something may have taken effect since the last progress.
-    pub(in crate::call) const EFFECT: Self = Self(1 << 1);
+    ///
+    /// It has a bit in each half of the word. One bit would be written as a single byte, and the
+    /// next read of the whole word would then stall the processor.
+    pub(in crate::call) const EFFECT: Self = Self(1 << 1 | 1 << 37);
     /// The call says `idempotent = false`.
     pub(in crate::call) const NOT_IDEMPOTENT: Self = Self(1 << 2);
     /// The call says `idempotent = true`, and so answers for everything inside it.
@@ -26,8 +29,8 @@ impl Marks {
     pub(in crate::call) const BOUND: Self = Self(1 << 5);
     /// How many steps and async attempts are in flight inside this attempt. Counting them, rather
     /// than marking them as they end, also covers a future that is left pending.
-    pub(in crate::call) const FLYING: Self = Self(0xffff << 6);
-    const ID_SHIFT: u32 = 22;
+    pub(in crate::call) const FLYING: Self = Self(0x7fff << 22);
+    const ID_SHIFT: u32 = 6;
 
     /// All the marks that follow, of which a plain success has none. They take the highest bits,
     /// because the optimiser remembers the result of a comparison better than that of a mask.
