@@ -36,33 +36,36 @@ pub fn report(filter: &str) -> anyhow::Result<()> {
 }
 
 pub fn report_threads() {
-    table::header("shared by threads", &["nanoseconds on one", "on two", "two ÷ one"]);
     // The first two share nothing, so a ratio above 1 there is the machine's doing.
-    threads_row(limits::bare);
-    threads_row(limits::alone);
-    let breaker = threads_row(limits::breaker);
-    threads_row(limits::budget);
-    threads_row(limits::recloser());
-    threads_row(limits::failsafe());
-    let goal = table::against_goal(breaker, "its time on one", 1.0);
+    let cases: [&(dyn Fn() -> Case + Sync); 6] = [
+        &limits::bare,
+        &limits::alone,
+        &limits::breaker,
+        &limits::budget,
+        &limits::recloser(),
+        &limits::failsafe(),
+    ];
+    // The cases take turns, so that noise falls on all alike.
+    let rounds =
+        [(); THREAD_ROUNDS].map(|()| cases.map(|case| [at_once::<1>(case), at_once::<2>(case)]));
+    table::header("shared by threads", &["nanoseconds on one", "on two", "two ÷ one"]);
+    let mut ratios = vec![];
+    for (row, case) in cases.iter().enumerate() {
+        // The best round of two threads would be one in which they happened not to overlap.
+        let [one, two] = [0, 1].map(|column| {
+            let mut times = rounds.map(|round| round[row][column]);
+            times.sort_by(f64::total_cmp);
+            times[THREAD_ROUNDS / 2]
+        });
+        println!("| {} | {one:.1} | {two:.1} | {:.2} |", case().name, two / one);
+        ratios.push(two / one);
+    }
+    let goal = table::against_goal(ratios[2], "its time on one", 1.0);
     println!("\nOn two threads the breaker takes {goal}.");
 }
 
-/// Prints the time per call on one thread and on two, and gives their ratio.
-fn threads_row(case: impl Fn() -> Case + Sync) -> f64 {
-    let rounds = [(); THREAD_ROUNDS].map(|()| [at_once::<1>(&case), at_once::<2>(&case)]);
-    // The best round of two threads would be one in which they happened not to overlap.
-    let [one, two] = [0, 1].map(|column| {
-        let mut times = rounds.map(|round| round[column]);
-        times.sort_by(f64::total_cmp);
-        times[THREAD_ROUNDS / 2]
-    });
-    println!("| {} | {one:.1} | {two:.1} | {:.2} |", case().name, two / one);
-    two / one
-}
-
 /// The mean time per call of threads that start together.
-fn at_once<const THREADS: usize>(case: &(impl Fn() -> Case + Sync)) -> f64 {
+fn at_once<const THREADS: usize>(case: &(dyn Fn() -> Case + Sync)) -> f64 {
     let start = Barrier::new(THREADS);
     let time = || {
         let mut case = case();
