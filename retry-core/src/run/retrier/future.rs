@@ -1,4 +1,4 @@
-//! The async loop. It is written by hand, because an `async` block makes a success cost twice as much.
+//! The async loop. It is written by hand, because an `async` block makes a success cost much more.
 
 use super::forms::{Binding, Cancellation, Source};
 use super::parts::{AsyncHook, AsyncSleep, HookFuture, Sees};
