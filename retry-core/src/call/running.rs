@@ -58,9 +58,14 @@ impl Call {
     /// Begins an attempt, or goes on with it.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enter<S: Scope>(&mut self, scope: S, attempt: Paused) -> Running<'_, S::Shown> {
-        attempt.flight.end();
         let (shown, marks) = scope.show(self, attempt.marks);
-        Running { outer: nesting::enter(marks, &mut self.give_ups), call: self, shown }
+        self.enter_shown(shown, Paused { marks, ..attempt })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn enter_shown<S: Shown>(&mut self, shown: S, attempt: Paused) -> Running<'_, S> {
+        attempt.flight.end();
+        Running { outer: nesting::enter(attempt.marks, &mut self.give_ups), call: self, shown }
     }
 
     /// Drops an unfinished body in its attempt, so that the calls in it report to the right caller.
@@ -153,7 +158,9 @@ impl<S: Scope + Copy, F: Future> Future for InScope<'_, S, F> {
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let running = this.call.enter(*this.scope, *this.attempt);
+        // A large scope is lent to the attempt, because a copy would slow it down.
+        let (shown, marks) = this.scope.show(this.call, this.attempt.marks);
+        let running = this.call.enter_shown(&shown, Paused { marks, ..*this.attempt });
         let Poll::Ready(outcome) = this.body.poll(cx) else {
             *this.attempt = running.pause();
             return Poll::Pending;

@@ -58,6 +58,13 @@ impl FromConfig for () {
     fn new(_: &Config<'_>) {}
 }
 
+impl<S: Shown> Shown for &S {
+    #[inline(always)]
+    fn hide(self, call: &mut Call, marks: Marks) -> Marks {
+        (*self).hide(call, marks)
+    }
+}
+
 impl<A: Scope, B: Scope> Scope for (A, B) {
     type Shown = (A::Shown, B::Shown);
 
