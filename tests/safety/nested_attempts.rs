@@ -197,3 +197,13 @@ fn layers_that_share_a_budget_earn_once_for_each_request() {
     layer(&shared, &|| layer(&other, &|| request().and(request()))).unwrap();
     assert_eq!((shared.available(), other.available()), (2, 1));
 }
+
+#[test]
+fn retriers_that_share_a_budget_earn_once_for_each_request() {
+    let budget = retry_core::Budget::new(2, 1.0);
+    let retrier = Retrier::new(Policy::DEFAULT).budget(&budget).sleep(|_| ());
+    let (down, up) = (Provider::down(), Provider::failing(&[]));
+    retrier.retry(|| down.call()).unwrap_err();
+    retrier.retry(|| retrier.retry(|| up.call()).map_err(RetryError::into_inner)).unwrap();
+    assert_eq!(budget.available(), 1);
+}

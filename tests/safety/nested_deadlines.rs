@@ -150,3 +150,14 @@ fn a_task_that_block_on_happens_to_run_is_not_inside() {
     assert!(own.unwrap() <= Some(secs(5.0)));
     assert_eq!(other.unwrap().unwrap(), Some(secs(500.0)));
 }
+
+#[test]
+fn a_retrier_that_does_not_inherit_frees_the_calls_inside_it_too() {
+    #[retrying(sleep = |_| ())]
+    fn refund(bank: &Provider) -> io::Result<()> {
+        bank.call()
+    }
+    let (bank, clean_up) = (Provider::down(), Retrier::new(Policy::DISABLED).inherit(false));
+    retry_core::within(Duration::ZERO, || clean_up.retry(|| refund(&bank))).unwrap_err();
+    assert_eq!(bank.calls(), 3);
+}
