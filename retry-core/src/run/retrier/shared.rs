@@ -119,14 +119,8 @@ impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
         self.all.as_ref()?.backoff()
     }
 
-    #[inline(always)]
     fn limits(&self) -> (Option<&Budget>, Option<&Breaker>) {
-        #[cold]
-        #[inline(never)]
-        fn ask<E, T: ?Sized>(hooks: &HeapHooks<E, T>) -> (Option<&Budget>, Option<&Breaker>) {
-            hooks.limits()
-        }
-        self.with_limits.as_ref().map_or((None, None), ask)
+        self.with_limits.as_ref().map_or((None, None), |hooks| hooks.limits())
     }
 
     fn on_retry<'a>(&self, event: &mut dyn FnMut() -> RetryEvent<'a, T, E>)
