@@ -40,6 +40,9 @@ impl Transfer {
     fn header(&self) -> io::Result<()> { (&self.file).read_exact(&mut [0; 8]) } //~ `read_exact` would leave
 
     #[retrying]
+    fn returned(&self) -> io::Result<()> { return (&self.file).write_all(b"paid"); } //~ `write_all` would leave
+
+    #[retrying]
     fn chunk(&mut self) -> io::Result<usize> { let file = &mut self.file; file.read(&mut [0; 8]) } //~ `read` would leave
 }
 

@@ -34,8 +34,7 @@ fn walk(outer: &Scope, tokens: &[TokenTree]) -> Result<()> {
         let (before, rest) = tokens.split_at(index);
         match token {
             TokenTree::Group(group) => {
-                // After a name, the group holds the arguments of a call and is no receiver.
-                if !matches!(before.last(), Some(TokenTree::Ident(_) | TokenTree::Group(_))) {
+                if !holds_arguments(before) {
                     calls::check_transfer(&scope, rest)?;
                 }
                 match head.take_if(|start| is_block(token) && is_whole_head(&before[*start..])) {
@@ -70,6 +69,13 @@ fn walk(outer: &Scope, tokens: &[TokenTree]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the group after `before` belongs to a call, and so is no receiver.
+fn holds_arguments(before: &[TokenTree]) -> bool {
+    let is_keyword = |word| is_ident(before.last(), word);
+    matches!(before.last(), Some(TokenTree::Ident(_)))
+        && !["if", "match", "return", "while"].into_iter().any(is_keyword)
 }
 
 /// The two sides of `PATTERN = VALUE` or `PATTERN in VALUE`.
