@@ -23,3 +23,9 @@ async fn run_out_the_timeout<T>() -> T {
     tokio::time::advance(std::time::Duration::from_secs(3601)).await;
     std::future::pending().await
 }
+
+/// Runs `work` on a thread with no tokio runtime, where sqlx uses smol.
+async fn on_smol<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    let thread = std::thread::spawn(|| futures_lite::future::block_on(work));
+    tokio::task::spawn_blocking(|| thread.join().unwrap()).await.unwrap()
+}

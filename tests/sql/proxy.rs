@@ -16,10 +16,32 @@ pub enum Fault {
     DropAnswer,
     /// Passes the request on, and never answers.
     Hang,
-    /// Notifies, and passes the request on. The client is cut while it waits for the answer.
-    Announce(&'static Notify),
+    /// Has the client cut while it waits for the answer, and then passes the request on.
+    Cut(&'static Cutter),
     /// Hangs up on the client, and passes the request on once it is notified.
     Delay(&'static Notify),
+}
+
+/// Drops a client's future at the request that meets [`Fault::Cut`], as a timeout would.
+#[derive(Debug)]
+pub struct Cutter {
+    sent: Notify,
+    dropped: Notify,
+}
+
+impl Cutter {
+    pub const fn new() -> Self {
+        Self { sent: Notify::const_new(), dropped: Notify::const_new() }
+    }
+
+    pub async fn cut(&self, work: impl Future) {
+        let ended = async {
+            work.await;
+            panic!("the work ended before it was cut");
+        };
+        futures_lite::future::or(self.sent.notified(), ended).await;
+        self.dropped.notify_one();
+    }
 }
 
 /// A pool whose connections to PostgreSQL go through the proxy.
@@ -71,7 +93,10 @@ async fn relay(
         }
         client.write_all(&answer).await?;
         match fault {
-            Some(Fault::Announce(sent)) => sent.notify_one(),
+            Some(Fault::Cut(cutter)) => {
+                cutter.sent.notify_one();
+                cutter.dropped.notified().await;
+            }
             Some(Fault::Delay(release)) => {
                 client.shutdown().await?;
                 release.notified().await;
@@ -81,9 +106,8 @@ async fn relay(
         server.write_all(&request).await?;
         match fault {
             Some(Fault::Hang) => return client.read_to_end(&mut request).await.map(drop),
-            Some(Fault::Announce(_)) => tokio::task::yield_now().await,
+            Some(Fault::Cut(_)) | None => {}
             Some(_) => return server.read_u8().await.map(drop),
-            None => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The tests on MariaDB, through sqlx's MySQL driver.
 
 mod bank;
+mod cuts;
 mod faults;
 mod transactions;

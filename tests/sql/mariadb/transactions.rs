@@ -5,26 +5,6 @@ use crate::proxy::{self, Fault};
 use retry_core::sqlx::{TransactionError, transaction};
 use retry_core::{RetryError, Transient, Verdict, caused_by, retrying};
 use sqlx::{Connection, Executor, MySqlConnection, MySqlPool};
-use tokio::sync::Notify;
-
-#[tokio::test]
-#[ignore = "needs MariaDB"]
-async fn a_cut_at_any_statement_leaves_the_pool_fit_for_writes() {
-    static SENT: Notify = Notify::const_new();
-    for text in ["BEGIN", "SAVEPOINT", "autocommit = 0", "UPDATE", "RELEASE", "ROLLBACK;"] {
-        let bank = Bank::open().await;
-        let announce = move |it: &str| it.contains(text).then_some(Fault::Announce(&SENT));
-        let pool = bank.proxied(1, announce).await;
-        for id in 0..6 {
-            tokio::select! {
-                biased;
-                () = SENT.notified() => record(&pool, id).await.unwrap(),
-                _ = transaction(pool.begin(), async |db| Ok::<_, TransactionError>(add(db, 0, 1).await?)) => unreachable!(),
-            }
-        }
-        assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5], "{text}");
-    }
-}
 
 #[tokio::test]
 #[ignore = "needs MariaDB"]
@@ -36,6 +16,15 @@ async fn a_lost_connection_is_retried_only_before_commit() {
         assert_eq!(result.err().map(|it| it.in_doubt()), (text == "COMMIT").then_some(true));
         assert_eq!(bank.transfers().await, [1], "{text}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_lost_connection_is_retried_on_smol() {
+    let bank = Bank::open().await;
+    let pool = bank.proxied(1, proxy::once("UPDATE", Fault::DropAnswer)).await;
+    crate::on_smol(async move { transfer(&pool, 1).await }).await.unwrap();
+    assert_eq!(bank.transfers().await, [1]);
 }
 
 /// Makes `db` the victim of a deadlock. The server picks the transaction that has written less.

@@ -1,27 +1,23 @@
 //! Transactions that are cut at `BEGIN`, or that end under their bodies.
 
 use super::bank::{Bank, record};
-use crate::proxy::{self, Fault};
+use crate::proxy::{self, Cutter, Fault};
 use retry_core::sqlx::{TransactionError, transaction};
 use retry_core::{RetryError, retrying};
 use sqlx::postgres::PgPoolOptions;
 use sqlx::{Connection, Executor, PgPool};
-use tokio::sync::Notify;
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_cut_begin_swallows_no_later_write() {
-    static SENT: Notify = Notify::const_new();
+    static CUTTER: Cutter = Cutter::new();
     let bank = Bank::open().await;
-    let announce = |request: &str| request.contains("BEGIN").then_some(Fault::Announce(&SENT));
-    let options = proxy::pool(&bank.options, announce).await.connect_options();
+    let cut = |request: &str| request.contains("BEGIN").then_some(Fault::Cut(&CUTTER));
+    let options = proxy::pool(&bank.options, cut).await.connect_options();
     let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with((*options).clone());
     for id in 0..6 {
-        tokio::select! {
-            biased;
-            () = SENT.notified() => record(&pool, id).await.unwrap(),
-            _ = transaction(pool.begin(), async |_| Ok::<_, TransactionError>(())) => unreachable!(),
-        }
+        CUTTER.cut(transaction(pool.begin(), async |_| Ok::<_, TransactionError>(()))).await;
+        record(&pool, id).await.unwrap();
     }
     assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5]);
 }

@@ -2,6 +2,8 @@
 //!
 //! A pooled connection that is dropped returns to its pool through a task on the current runtime. If
 //! that runtime has shut down, sqlx closes the connection and frees its place in the pool instead.
+//! sqlx prefers a tokio runtime to any other if it has its feature `runtime-tokio`. We turn that on,
+//! so this also works in a program that runs on smol.
 
 use std::sync::LazyLock;
 use tokio::runtime::{Builder, Handle};
@@ -35,11 +37,6 @@ impl<T> Drop for Discard<T> {
             self.value = None;
         }
     }
-}
-
-/// Whether a connection can be discarded here. On other runtimes it would return to its pool.
-pub(super) fn is_possible() -> bool {
-    Handle::try_current().is_ok()
 }
 
 static SHUT_DOWN: LazyLock<Handle> = LazyLock::new(|| {

@@ -8,7 +8,7 @@
 //! - Elsewhere nothing is known, so the transaction is in doubt.
 
 use super::TransactionError::{self, EndedEarly, InDoubt, Other, RolledBack, Statement};
-use super::{Failure, discard, discard::Discard, fence};
+use super::{Failure, discard::Discard, fence};
 use crate::Transient;
 use crate::call::nesting::Step;
 use sqlx::{Connection, Database, Executor, Transaction};
@@ -41,11 +41,11 @@ where
     ) -> sqlx::Result<Self> {
         // These two drivers roll back a `BEGIN` that is cut. MySQL's leaves the transaction open.
         let may_stay_open = !matches!(DB::NAME, "PostgreSQL" | "SQLite");
-        let mut begin = Discard::new(Box::pin(begin), may_stay_open && discard::is_possible());
+        let mut begin = Discard::new(Box::pin(begin), may_stay_open);
         let answer = begin.get().await;
         begin.is_armed = false;
 
-        let is_fenced = DB::NAME == "MySQL" && discard::is_possible();
+        let is_fenced = DB::NAME == "MySQL";
         let mut transaction = Discard::new(answer?, is_fenced);
         transaction.get().execute("SAVEPOINT retry_core").await?;
         if is_fenced {

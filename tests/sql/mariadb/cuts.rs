@@ -1,0 +1,62 @@
+//! Transactions that are cut at a chosen statement, and the writes that follow on the same pool.
+
+use super::bank::{Bank, add, record};
+use crate::proxy::{Cutter, Fault};
+use retry_core::sqlx::{TransactionError, transaction};
+use sqlx::MySqlPool;
+
+static CUTTER: Cutter = Cutter::new();
+
+const STATEMENTS: [&str; 6] =
+    ["BEGIN", "SAVEPOINT", "autocommit = 0", "UPDATE", "RELEASE", "ROLLBACK;"];
+
+/// A pool of one connection, whose statements are cut if they hold `text`.
+async fn pool_cut_at(bank: &Bank, text: &'static str) -> MySqlPool {
+    bank.proxied(1, move |it| it.contains(text).then_some(Fault::Cut(&CUTTER))).await
+}
+
+/// Six times over, has a transaction cut and then writes a row.
+async fn cut_and_write(pool: MySqlPool) {
+    for id in 0..6 {
+        let credit = async |db: &mut _| Ok::<_, TransactionError>(add(db, 0, 1).await?);
+        CUTTER.cut(transaction(pool.begin(), credit)).await;
+        record(&pool, id).await.unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_cut_at_any_statement_leaves_the_pool_fit_for_writes() {
+    for text in STATEMENTS {
+        let bank = Bank::open().await;
+        cut_and_write(pool_cut_at(&bank, text).await).await;
+        assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5], "{text}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn the_same_holds_on_smol() {
+    for text in STATEMENTS {
+        let bank = Bank::open().await;
+        crate::on_smol(cut_and_write(pool_cut_at(&bank, text).await)).await;
+        assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5], "{text}");
+    }
+}
+
+mod recipe {
+    include!(concat!(env!("OUT_DIR"), "/sql_mysql_pool.rs"));
+
+    #[tokio::test]
+    #[ignore = "needs MariaDB"]
+    async fn a_cut_begin_of_your_own_swallows_no_later_write() {
+        let bank = super::Bank::open().await;
+        let options = super::pool_cut_at(&bank, "BEGIN").await.connect_options();
+        let pool = pool_options().max_connections(1).connect_lazy_with((*options).clone());
+        for id in 0..6 {
+            super::CUTTER.cut(pool.begin()).await;
+            super::record(&pool, id).await.unwrap();
+        }
+        assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5]);
+    }
+}
