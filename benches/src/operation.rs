@@ -1,6 +1,8 @@
 //! The work that every contender retries, and how it is called.
 
+use std::future::poll_fn;
 use std::hint::black_box;
+use std::mem::take;
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Waker};
@@ -33,20 +35,29 @@ pub fn is_transient(error: &SmallError) -> bool {
     *error != SmallError::Rejected
 }
 
-/// How many more times to fail. It is atomic only because some peers need a request to be `Send`.
-pub struct Script(AtomicU32);
+/// How the work behaves.
+pub struct Script {
+    /// How many more times to fail. It is atomic only because some peers need a request to be `Send`.
+    failures: AtomicU32,
+    /// Whether async work is pending once before it answers, as a request is.
+    waits: bool,
+}
 
 impl Script {
     pub fn failing(times: u32) -> &'static Self {
-        Box::leak(Box::new(Self(AtomicU32::new(times))))
+        Box::leak(Box::new(Self { failures: AtomicU32::new(times), waits: false }))
+    }
+
+    pub fn waiting_once() -> &'static Self {
+        Box::leak(Box::new(Self { failures: AtomicU32::new(0), waits: true }))
     }
 
     fn fail(&self, times: u32) {
-        self.0.store(times, Relaxed);
+        self.failures.store(times, Relaxed);
     }
 
     pub fn failures_left(&self) -> u32 {
-        self.0.load(Relaxed)
+        self.failures.load(Relaxed)
     }
 }
 
@@ -61,8 +72,9 @@ pub fn work(script: &Script) -> Outcome {
     }
 }
 
-#[allow(clippy::unused_async, reason = "it stands for a request whose answer is ready")]
 pub async fn work_async(script: &Script) -> Outcome {
+    let mut waits = script.waits;
+    poll_fn(move |_| if take(&mut waits) { Poll::Pending } else { Poll::Ready(()) }).await;
     work(script)
 }
 
@@ -79,9 +91,11 @@ pub async fn body_async(script: &Script) -> Outcome {
 #[inline(always)]
 #[allow(clippy::inline_always, reason = "a call would add a copy of the future")]
 pub fn poll<T>(future: impl Future<Output = T>) -> T {
-    let future: Pin<&mut dyn Future<Output = T>> = pin!(future);
-    match black_box(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(output) => output,
-        Poll::Pending => unreachable!("nothing here waits"),
+    let mut future: Pin<&mut dyn Future<Output = T>> = pin!(future);
+    loop {
+        let mut context = Context::from_waker(Waker::noop());
+        if let Poll::Ready(output) = black_box(future.as_mut()).poll(&mut context) {
+            return output;
+        }
     }
 }

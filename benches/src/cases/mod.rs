@@ -19,11 +19,14 @@ pub fn with_groups(filter: &str, measure: impl FnOnce(Vec<Group>) -> Result<()>)
     let mut groups = vec![
         success::sync(),
         success::asynchronous(),
+        success::asynchronous().waiting_once("success, async, waiting once"),
         features::sync(),
         features::asynchronous(),
         nested::sync(),
         nested::asynchronous(),
+        nested::asynchronous().waiting_once("three nested calls, async, waiting once"),
         layers::group(),
+        layers::group().waiting_once("tower layer, waiting once"),
         http::group()?,
     ];
     groups.retain(|group| group.title.contains(filter));
@@ -47,11 +50,18 @@ impl Group {
     fn new(title: &'static str, cases: impl Into<Vec<Case>>) -> Self {
         Self { title, calls: 10_000, cases: cases.into() }
     }
+
+    /// The same cases, on work that is pending once.
+    fn waiting_once(mut self, title: &'static str) -> Self {
+        self.cases.iter_mut().for_each(|case| case.script = Script::waiting_once());
+        Self { title, ..self }
+    }
 }
 
 pub struct Case {
     pub name: &'static str,
-    succeeds: Box<dyn FnMut() -> bool>,
+    script: &'static Script,
+    succeeds: Box<dyn FnMut(&'static Script) -> bool>,
 }
 
 impl Case {
@@ -59,19 +69,18 @@ impl Case {
         name: &'static str,
         mut call: impl FnMut(&'static Script) -> Result<T, E> + 'static,
     ) -> Self {
-        let script = Script::failing(0);
         // Behind a pointer, each contender is one whole function that returns its result. Otherwise
         // the optimiser would inline some of them here, and leave out part of their work.
-        let succeeds = Box::new(move || {
+        let succeeds = Box::new(move |script| {
             black_box::<&mut dyn FnMut(_) -> Result<T, E>>(&mut call)(script).is_ok()
         });
-        Self { name, succeeds }
+        Self { name, script: Script::failing(0), succeeds }
     }
 
     #[inline(never)]
     pub fn repeat(&mut self, calls: u32) {
         for _ in 0..calls {
-            assert!((self.succeeds)(), "{} failed", self.name);
+            assert!((self.succeeds)(self.script), "{} failed", self.name);
         }
     }
 }
@@ -80,7 +89,7 @@ impl Case {
 fn every_case_ends_in_a_success() -> Result<()> {
     with_groups("", |groups| {
         for mut case in groups.into_iter().flat_map(|group| group.cases) {
-            assert!((case.succeeds)(), "{}", case.name);
+            assert!((case.succeeds)(case.script), "{}", case.name);
         }
         Ok(())
     })
