@@ -87,8 +87,8 @@ enum Stage {
 
 #[allow(clippy::missing_errors_doc, reason = "results only pass through")]
 impl Call {
-    /// A call that is yet to [`start`](Self::start). It is filled in where it stands, as is
-    /// [`Running::NEW`], because moving a value that was just written stalls the processor.
+    /// A call that is yet to [`start`](Self::start). It is filled in where it stands, as is a
+    /// [`Running`], because moving a value that was just written stalls the processor.
     pub const NEW: Self = Self {
         outer: Outer::NONE,
         ends_at: None,
@@ -129,17 +129,18 @@ impl Call {
     pub fn begin(&mut self, attempt: &mut Running, config: &Config<'_>) {
         self.stage = Stage::Attempt;
         self.outer.set_effect(config.idempotent != Idempotent::ReadOnly);
+        self.outer.open(&mut attempt.scope, config);
         let hands_down = self.ends_at.is_some()
-            || config.idempotent != Idempotent::Unstated
+            || !config.inherit
             || config.has_limits()
             || config.cancel.is_some();
-        if hands_down || !self.outer.is_alone() {
-            self.open_scope(attempt, config);
+        if hands_down || self.outer.has_history() {
+            self.hand_down(attempt, config);
         }
     }
 
-    fn open_scope(&mut self, attempt: &mut Running, config: &Config<'_>) {
-        attempt.scope = self.outer.attempt_scope(self.deadline(config), config);
+    fn hand_down(&mut self, attempt: &mut Running, config: &Config<'_>) {
+        self.outer.hand_down(&mut attempt.scope, self.deadline(config), config);
     }
 
     /// The [`Attempt`] that `bind_attempt` gives to the body.

@@ -3,6 +3,7 @@
 use super::nesting::{HoldsScope, LazyScope, Scoped};
 
 /// One attempt, which [`Call::begin`](super::Call::begin) fills in. It does not borrow its call.
+#[derive(Default)]
 pub struct Running {
     pub(super) scope: LazyScope,
     pub(super) was_cut: bool,
@@ -12,14 +13,6 @@ pub struct Running {
 }
 
 impl Running {
-    /// An attempt that is yet to begin.
-    pub const NEW: Self = Self {
-        scope: LazyScope::OUTERMOST,
-        was_cut: false,
-        ran_several_steps: false,
-        is_counted: false,
-    };
-
     /// Runs a sync body, so that the calls which start in it are inside this attempt.
     #[inline]
     pub fn run<R>(&mut self, body: impl FnOnce() -> R) -> R {

@@ -113,7 +113,7 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
     /// If there must be no further attempt. To use it again after that, [`reset`](Self::reset) it.
     pub fn failed(&mut self, verdict: Verdict) -> Result<Duration, GiveUp> {
         self.ask(|call, config| {
-            let retry = call.failed(&Running::NEW, &verdict, false, config);
+            let retry = call.failed(&Running::default(), &verdict, false, config);
             let is_paid = retry.is_some_and(|retry| call.confirm(retry, config));
             if is_paid { Ok(call.delay()) } else { Err(call.why()) }
         })
@@ -121,7 +121,7 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
 
     /// Counts a success in the budget and the breaker, and then [`reset`](Self::reset)s.
     pub fn succeeded(&mut self) {
-        self.ask(|call, config| call.end_well(&Running::NEW, config));
+        self.ask(|call, config| call.end_well(&Running::default(), config));
         self.reset();
     }
 

@@ -91,7 +91,7 @@ impl Attempt {
             }
         }
         let config = &parts.config;
-        let mut start = code!(let mut __running = __retry::Running::NEW; __call.begin(&mut __running, #config););
+        let mut start = code!(let mut __running = __retry::Running::default(); __call.begin(&mut __running, #config););
         if parts.is_timed() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
         }

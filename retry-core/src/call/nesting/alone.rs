@@ -6,11 +6,10 @@ use crate::call::config::{Config, Limit};
 use core::time::Duration;
 
 /// A scope that no call ever asks for.
+#[derive(Default)]
 pub struct LazyScope;
 
 impl LazyScope {
-    pub(crate) const OUTERMOST: Self = Self;
-
     /// Runs `work`.
     pub fn run<R>(&mut self, work: impl FnOnce() -> R) -> R {
         work()
@@ -40,8 +39,9 @@ pub(crate) struct Outer;
 impl Outer {
     pub const NONE: Self = Self;
     pub fn enter(&mut self, _: bool, _: &Config<'_>) {}
-    pub fn is_alone(&self) -> bool { true }
-    pub fn attempt_scope(&mut self, _: Option<Deadline>, _: &Config<'_>) -> LazyScope { LazyScope }
+    pub fn open(&self, _: &mut LazyScope, _: &Config<'_>) {}
+    pub fn has_history(&self) -> bool { false }
+    pub fn hand_down(&mut self, _: &mut LazyScope, _: Option<Deadline>, _: &Config<'_>) {}
     pub fn hook_scope(&self, _: Option<Deadline>, _: bool) -> LazyScope { LazyScope }
     pub fn keep_for_next_attempt(&mut self, _: &LazyScope) {}
     pub fn set_effect(&mut self, _: bool) {}

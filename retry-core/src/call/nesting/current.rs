@@ -1,59 +1,95 @@
 //! The thread's current scope.
 
-use super::{Findings, Scope, Terms};
+use super::{CallId, Findings, Kind, Scope, Terms};
 use crate::platform::{Task, task};
 use core::cell::Cell;
 use core::mem::{self, ManuallyDrop};
 use core::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
-/// The scope of some work, which is allocated at once only if there is another around it.
+/// The scope of some work. It is *pending* until a call inside asks for it, which for most never happens.
 ///
-/// An outermost scope is *pending* until a call inside asks for it, which for most never happens.
+/// The default is the place outside all calls.
+#[derive(Default)]
 pub struct LazyScope {
+    /// The scope, or while that is pending, the one around it.
     scope: Option<Arc<Scope>>,
-    is_pending: bool,
-    /// The terms of a pending scope, unless it has nothing to hand down.
+    /// The kind of the scope while it is pending. It is made from this and the next two fields.
+    pending: Option<Kind>,
+    call: Option<CallId>,
     terms: Option<Terms>,
 }
 
-// The fields of the `LazyScope` whose work is running on this thread, and the task that entered it.
-// They are empty whenever no work runs. So they need no destructor, and work while a thread ends.
+/// The fields of the [`LazyScope`] whose work is running on this thread, and the task that entered it.
+struct Current {
+    scope: Cell<Option<Arc<Scope>>>,
+    pending: Cell<Option<Kind>>,
+    call: Cell<Option<CallId>>,
+    terms: Cell<Option<Terms>>,
+    task: Cell<Task>,
+}
+
 std::thread_local! {
-    static SCOPE: Cell<ManuallyDrop<Option<Arc<Scope>>>> = const { Cell::new(ManuallyDrop::new(None)) };
-    static IS_PENDING: Cell<bool> = const { Cell::new(false) };
-    static TERMS: Cell<ManuallyDrop<Option<Terms>>> = const { Cell::new(ManuallyDrop::new(None)) };
-    static TASK: Cell<Task> = const { Cell::new(None) };
+    // It owns nothing whenever no work runs. So it needs no destructor, and works while a thread ends.
+    static CURRENT: ManuallyDrop<Current> = const {
+        ManuallyDrop::new(Current {
+            scope: Cell::new(None),
+            pending: Cell::new(None),
+            call: Cell::new(None),
+            terms: Cell::new(None),
+            task: Cell::new(None),
+        })
+    };
 }
 
-#[inline]
-fn replace_scope(scope: Option<Arc<Scope>>) -> Option<Arc<Scope>> {
-    ManuallyDrop::into_inner(SCOPE.replace(ManuallyDrop::new(scope)))
-}
+impl Current {
+    #[inline]
+    fn allocate_if_pending(&self) {
+        if let Some(kind) = self.pending.get() {
+            self.allocate(kind);
+        }
+    }
 
-fn set_terms(terms: Option<&Terms>) {
-    drop(ManuallyDrop::into_inner(TERMS.replace(ManuallyDrop::new(terms.cloned()))));
+    fn allocate(&self, kind: Kind) {
+        let terms = self.terms.take().unwrap_or(Terms::NONE);
+        let scope = Scope::new(self.scope.take(), kind, self.call.get(), terms);
+        self.scope.set(Some(Arc::new(scope)));
+        self.pending.set(None);
+    }
+
+    /// Exchanges the thread's pointer for that of `own`.
+    #[inline]
+    fn swap(&self, own: &mut LazyScope) {
+        let mut scope = self.scope.take();
+        mem::swap(&mut own.scope, &mut scope);
+        self.scope.set(scope);
+    }
 }
 
 /// Whether the work of any scope is running on this thread.
 #[inline]
 pub(crate) fn is_any() -> bool {
-    let scope = SCOPE.take();
-    let is_any = scope.is_some() || IS_PENDING.get();
-    SCOPE.replace(scope);
-    is_any
+    CURRENT.with(|current| {
+        let scope = current.scope.take();
+        let is_any = scope.is_some() || current.pending.get().is_some();
+        current.scope.set(scope);
+        is_any
+    })
 }
 
 /// The scope that a call which starts now is inside.
+#[inline]
 pub(super) fn current() -> Option<Arc<Scope>> {
-    // Work that drives an executor, as `block_on` does, runs other tasks, which are not inside it.
-    if TASK.get() != task() {
-        return None;
-    }
-    allocate_if_pending();
-    let scope = replace_scope(None);
-    replace_scope(scope.clone());
-    scope
+    CURRENT.with(|current| {
+        // Work that drives an executor, as `block_on` does, runs other tasks, which are not inside it.
+        if current.task.get() != task() {
+            return None;
+        }
+        current.allocate_if_pending();
+        let scope = current.scope.take();
+        current.scope.set(scope.clone());
+        scope
+    })
 }
 
 /// Whether nothing inside the current attempt has yet forbidden a retry of it.
@@ -66,38 +102,37 @@ pub(crate) fn current_attempt_may_repeat() -> bool {
 /// What the call of the current attempt says about a repeat.
 #[cfg(os)]
 pub(crate) fn current_idempotent() -> crate::call::config::Idempotent {
-    let stated = current().and_then(|scope| scope.attempts().next().map(|it| it.terms.idempotent));
-    stated.unwrap_or(Terms::OUTERMOST.idempotent)
-}
-
-#[inline]
-fn allocate_if_pending() {
-    fn allocate() {
-        let terms = ManuallyDrop::into_inner(TERMS.take()).unwrap_or(Terms::OUTERMOST);
-        replace_scope(Some(Arc::new(Scope::new(None, terms))));
-    }
-    if IS_PENDING.replace(false) {
-        allocate();
-    }
+    let stated = current().and_then(|scope| scope.attempts().next().map(Scope::idempotent));
+    stated.unwrap_or(crate::call::config::Idempotent::Unstated)
 }
 
 impl LazyScope {
-    /// An outermost scope with nothing to hand down.
-    pub(crate) const OUTERMOST: Self = Self { scope: None, is_pending: true, terms: None };
-
-    /// A new scope inside `outer`.
-    #[inline]
-    pub(super) fn new(outer: Option<Arc<Scope>>, terms: Terms) -> Self {
-        match outer {
-            None => Self { scope: None, is_pending: true, terms: Some(terms) },
-            outer => Self::of(Some(Arc::new(Scope::new(outer, terms)))),
-        }
+    /// A passage inside `outer`.
+    pub(super) fn passage(outer: Option<Arc<Scope>>, terms: Terms) -> Self {
+        Self { scope: outer, pending: Some(Kind::Passage), call: None, terms: Some(terms) }
     }
 
     /// A scope that exists already, or with `None`, the place outside all calls.
-    #[inline]
     pub(super) fn of(scope: Option<Arc<Scope>>) -> Self {
-        Self { scope, is_pending: false, terms: None }
+        Self { scope, ..Self::default() }
+    }
+
+    /// Makes a default value the scope of an attempt, which may be one of a call `inside` another scope.
+    #[inline]
+    pub(super) fn open(&mut self, kind: Kind, inside: Option<(&Arc<Scope>, CallId)>) {
+        self.pending = Some(kind);
+        if let Some((outer, call)) = inside {
+            (self.scope, self.call) = (Some(Arc::clone(outer)), Some(call));
+        }
+    }
+
+    /// Gives the scope its terms, and has it take over from the `previous` attempt of its call.
+    #[inline]
+    pub(super) fn hand_down(&mut self, terms: Terms, previous: Option<&Scope>) {
+        let Some(previous) = previous else { return self.terms = Some(terms) };
+        let kind = self.pending.take().expect("the scope has just been opened");
+        let scope = Scope::new(self.scope.take(), kind, self.call, terms);
+        self.scope = Some(Arc::new(scope.following(previous)));
     }
 
     /// Runs `work` with this as the current scope.
@@ -113,38 +148,42 @@ impl LazyScope {
     #[inline]
     pub(crate) fn enter(&mut self) -> impl Sized {
         // Once the previous scope is allocated, a pointer is all that has to be put aside.
-        allocate_if_pending();
+        CURRENT.with(|current| current.allocate_if_pending());
         if self.has_pending_terms() {
-            set_terms(self.terms.as_ref());
+            self.lend_terms();
         }
-        IS_PENDING.replace(self.is_pending);
-        Entered { previous_task: TASK.replace(task()), own: self.swap() }
+        let task = task();
+        let previous_task = CURRENT.with(|current| {
+            current.pending.set(self.pending);
+            if self.scope.is_some() {
+                current.call.set(self.call);
+            }
+            current.swap(self);
+            current.task.replace(task)
+        });
+        Entered { own: self, previous_task }
     }
 
-    /// Exchanges this scope's pointer for the thread's.
-    #[inline]
-    fn swap(&mut self) -> &mut Self {
-        let mut scope = SCOPE.take();
-        mem::swap(&mut self.scope, &mut scope);
-        SCOPE.replace(scope);
-        self
+    fn lend_terms(&self) {
+        CURRENT.with(|current| current.terms.set(self.terms.clone()));
     }
 
     #[inline]
     fn has_pending_terms(&self) -> bool {
-        self.terms.is_some() && self.is_pending
+        self.terms.is_some() && self.pending.is_some()
     }
 
     /// The scope, if it has been allocated.
     #[inline]
     pub(super) fn get(&self) -> Option<&Arc<Scope>> {
-        self.scope.as_ref()
+        self.scope.as_ref().filter(|_| self.pending.is_none())
     }
 
     /// The scope, which is allocated now if need be.
     fn force(&mut self) -> Option<&Arc<Scope>> {
-        if self.is_pending {
-            self.run(allocate_if_pending);
+        if let Some(kind) = self.pending.take() {
+            let terms = self.terms.take().unwrap_or(Terms::NONE);
+            self.scope = Some(Arc::new(Scope::new(self.scope.take(), kind, self.call, terms)));
         }
         self.scope.as_ref()
     }
@@ -183,11 +222,13 @@ struct Entered<'a> {
 impl Drop for Entered<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.own.is_pending = IS_PENDING.replace(false);
-        if self.own.has_pending_terms() {
-            set_terms(None);
-        }
-        TASK.replace(self.previous_task);
-        self.own.swap();
+        CURRENT.with(|current| {
+            self.own.pending = current.pending.take();
+            current.task.set(self.previous_task);
+            current.swap(self.own);
+            if self.own.has_pending_terms() {
+                current.terms.set(None);
+            }
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! Remembers which calls have given up, so that the attempts of nested calls add up and do not multiply.
 
-use super::{CallId, Kind, Scope};
+use super::{CallId, Scope};
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -63,7 +63,7 @@ fn paths(scope: &Scope, call: CallId) -> impl Iterator<Item = (&Scope, Path)> {
     let mut path = extend(0, call);
     scope.inherited().filter(|scope| scope.is_attempt()).map(move |attempt| {
         let from_here = path;
-        if let Kind::InnerAttempt(call) = attempt.terms.kind {
+        if let Some(call) = attempt.call {
             path = extend(path, call);
         }
         (attempt, from_here)

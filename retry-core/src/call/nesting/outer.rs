@@ -43,36 +43,37 @@ impl Outer {
         self.skip(scope.skipped());
     }
 
-    /// Whether the next attempt is an outermost one that has nothing to take over from an earlier one.
+    /// Makes `scope` that of the call's next attempt.
     #[inline]
-    pub fn is_alone(&self) -> bool {
-        self.scope().is_none() && self.previous.is_none() && self.skipped().is_zero()
+    pub fn open(&self, scope: &mut LazyScope, config: &Config<'_>) {
+        scope.open(Kind::Attempt(config.idempotent), self.scope().map(|it| (it, self.id(config))));
     }
 
-    /// The scope of the call's next attempt.
+    /// Whether the next attempt has anything to take over from the call's earlier ones.
     #[inline]
-    pub fn attempt_scope(&mut self, deadline: Option<Deadline>, config: &Config<'_>) -> LazyScope {
+    pub fn has_history(&self) -> bool {
+        self.previous.is_some() || !self.skipped().is_zero()
+    }
+
+    /// Gives that history and the call's terms to the `scope` that was just opened.
+    #[inline]
+    pub fn hand_down(
+        &mut self,
+        scope: &mut LazyScope,
+        deadline: Option<Deadline>,
+        config: &Config<'_>,
+    ) {
         let terms = Terms {
-            kind: self
-                .scope()
-                .map_or(Kind::OutermostAttempt, |_| Kind::InnerAttempt(self.id(config))),
-            idempotent: config.idempotent,
             limits: config.addresses(),
             cancel: config.cancel.cloned(),
             ..self.passage_terms(deadline, config.inherit)
         };
-        let outer = self.scope().cloned();
-        match self.previous.take() {
-            None => LazyScope::new(outer, terms),
-            Some(previous) => {
-                LazyScope::of(Some(Scope::new(outer, terms).following(&previous).into()))
-            }
-        }
+        scope.hand_down(terms, self.previous.take().as_deref());
     }
 
     /// The scope of one of the call's hooks.
     pub fn hook_scope(&self, deadline: Option<Deadline>, inherit: bool) -> LazyScope {
-        LazyScope::new(self.scope().cloned(), self.passage_terms(deadline, inherit))
+        LazyScope::passage(self.scope().cloned(), self.passage_terms(deadline, inherit))
     }
 
     #[cfg_attr(not(feature = "test-util"), allow(clippy::unused_self))]
@@ -82,10 +83,11 @@ impl Outer {
             deadline,
             #[cfg(feature = "test-util")]
             skipped: self.skipped,
-            ..Terms::PASSAGE
+            ..Terms::NONE
         }
     }
 
+    #[inline]
     fn id(&self, config: &Config<'_>) -> CallId {
         CallId { site: *config.site, ordinal: self.ordinal }
     }

@@ -3,8 +3,8 @@
 use super::give_ups::GiveUps;
 use super::ordinals::Ordinals;
 use super::step::Tally;
-use super::{Findings, Kind, Terms};
-use crate::call::config::{Limit, Site};
+use super::{CallId, Findings, Kind, Terms};
+use crate::call::config::{Idempotent, Limit, Site};
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::boxed::Box;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -12,6 +12,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 /// One attempt, as the calls inside it see it. Any thread may read it and write to it.
 pub(crate) struct Scope {
     outer: Option<Arc<Scope>>,
+    pub(super) kind: Kind,
+    /// The call that this is an attempt of, if that is inside another scope.
+    pub(super) call: Option<CallId>,
     pub(super) terms: Terms,
     /// Whether this attempt or one around it follows an attempt whose scope was allocated. If not, no
     /// call in here can have given up before.
@@ -49,7 +52,12 @@ pub(crate) struct Scope {
 
 impl Scope {
     #[inline]
-    pub(super) fn new(outer: Option<Arc<Self>>, terms: Terms) -> Self {
+    pub(super) fn new(
+        outer: Option<Arc<Self>>,
+        kind: Kind,
+        call: Option<CallId>,
+        terms: Terms,
+    ) -> Self {
         Self {
             is_rerun: outer.as_ref().is_some_and(|outer| outer.is_rerun),
             cancelled: AtomicBool::new(false),
@@ -69,6 +77,8 @@ impl Scope {
             #[cfg(feature = "test-util")]
             skipped: Mutex::new(terms.skipped),
             outer,
+            kind,
+            call,
             terms,
         }
     }
@@ -103,8 +113,16 @@ impl Scope {
         self.chain().filter(|scope| scope.is_attempt())
     }
 
+    /// What the call of this attempt says about a repeat.
+    pub(super) fn idempotent(&self) -> Idempotent {
+        match self.kind {
+            Kind::Attempt(idempotent) => idempotent,
+            Kind::Passage => Idempotent::Unstated,
+        }
+    }
+
     pub(super) fn is_attempt(&self) -> bool {
-        !matches!(self.terms.kind, Kind::Passage)
+        !matches!(self.kind, Kind::Passage)
     }
 
     /// The [`ordinal`](super::CallId::ordinal) of a call from `site` that begins in this scope now.

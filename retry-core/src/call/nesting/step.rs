@@ -87,7 +87,7 @@ fn for_each_tally(scope: &Scope, is_repeatable: bool, visit: impl Fn(&Scope, &Ta
 /// The attempts around a step that is not safe to repeat, each with its tally for that step. They end
 /// before one whose call says `idempotent = true`, and so answers for everything inside it.
 fn must_not_repeat(scope: &Scope) -> impl Iterator<Item = (&Scope, &Tally)> {
-    let attempts = scope.attempts().take_while(|it| !it.terms.idempotent.answers_for_all());
+    let attempts = scope.attempts().take_while(|it| !it.idempotent().answers_for_all());
     attempts.enumerate().map(|(depth, attempt)| match depth {
         0 => (attempt, &attempt.unrepeatable),
         _ => (attempt, &attempt.unrepeatable_further_in),

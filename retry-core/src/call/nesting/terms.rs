@@ -6,11 +6,19 @@ use crate::platform::cancel::CancelToken;
 use crate::platform::{Clock, Moment};
 use core::time::Duration;
 
+/// What a scope belongs to.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    /// An attempt, whose call says this about a repeat.
+    Attempt(Idempotent),
+    /// A hook or a `within`, which only changes what is handed down. The calls in it are steps of the
+    /// nearest attempt further out.
+    Passage,
+}
+
 /// What a scope hands down to the calls inside it. It is fixed when the scope is made.
 #[derive(Clone)]
 pub(crate) struct Terms {
-    pub kind: Kind,
-    pub idempotent: Idempotent,
     /// Whether the deadlines, cancellations and give-ups from further out hold in here too.
     pub inherit: bool,
     pub deadline: Option<Deadline>,
@@ -25,17 +33,8 @@ pub(crate) struct Terms {
 }
 
 impl Terms {
-    /// The terms of an outermost attempt that has nothing to hand down.
-    pub const OUTERMOST: Self = {
-        let mut terms = Self::PASSAGE;
-        terms.kind = Kind::OutermostAttempt;
-        terms
-    };
-
-    /// The terms of a passage that changes nothing for the calls inside.
-    pub const PASSAGE: Self = Self {
-        kind: Kind::Passage,
-        idempotent: Idempotent::Unstated,
+    /// The terms that change nothing for the calls inside.
+    pub const NONE: Self = Self {
         inherit: true,
         deadline: None,
         limits: [0; Limit::COUNT],
@@ -43,17 +42,6 @@ impl Terms {
         #[cfg(feature = "test-util")]
         skipped: Duration::ZERO,
     };
-}
-
-/// What a scope belongs to.
-#[derive(Clone, Copy)]
-pub(crate) enum Kind {
-    OutermostAttempt,
-    /// An attempt of this call, which is inside another scope.
-    InnerAttempt(CallId),
-    /// A hook or a `within`, which only changes what is handed down. The calls in it are steps of the
-    /// nearest attempt further out.
-    Passage,
 }
 
 /// Names a call so that it is known again when the attempt around it is retried.

@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub fn within<R>(limit: Duration, work: impl FnOnce() -> R) -> R {
     let outer = current();
     let terms = terms(outer.as_deref(), Clock::Sync, limit);
-    LazyScope::new(outer, terms).run(work)
+    LazyScope::passage(outer, terms).run(work)
 }
 
 /// [`within`] for a future. The `limit` counts from its first poll.
@@ -65,10 +65,10 @@ impl HoldsScope for Within {
         let outer = current();
         let (terms, around, scope) = self.entered.get_or_insert_with(|| {
             let terms = terms(outer.as_deref(), Clock::Async, self.limit);
-            (terms.clone(), outer.clone(), LazyScope::new(outer.clone(), terms))
+            (terms.clone(), outer.clone(), LazyScope::passage(outer.clone(), terms))
         });
         if around.as_ref().map(Arc::as_ptr) != outer.as_ref().map(Arc::as_ptr) {
-            (*scope, *around) = (LazyScope::new(outer.clone(), terms.clone()), outer);
+            (*scope, *around) = (LazyScope::passage(outer.clone(), terms.clone()), outer);
         }
         scope
     }
@@ -76,7 +76,7 @@ impl HoldsScope for Within {
 
 #[cfg_attr(not(feature = "test-util"), allow(unused_variables))]
 fn terms(outer: Option<&Scope>, clock: Clock<'_>, limit: Duration) -> Terms {
-    let mut terms = Terms::PASSAGE;
+    let mut terms = Terms::NONE;
     #[cfg(feature = "test-util")]
     let limit = {
         terms.skipped = outer.map_or(Duration::ZERO, Scope::skipped);

@@ -49,7 +49,7 @@ impl<'a, E: Transient> Round<'a, E> {
     pub fn next(&mut self) -> (usize, Running) {
         let (index, site) =
             (self.left.pop().expect("a round ends with its last endpoint"), self.site);
-        let mut attempt = Running::NEW;
+        let mut attempt = Running::default();
         self.call.begin(&mut attempt, &self.config(&site));
         self.asking = Some((index, lock(self.memory).successes[index]));
         (index, attempt)

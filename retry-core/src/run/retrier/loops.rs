@@ -73,7 +73,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
             wait.done();
             held = None;
 
-            let mut attempt = Running::NEW;
+            let mut attempt = Running::default();
             call.begin(&mut attempt, config);
             let argument = A::new(&call, &mut attempt, config);
             let outcome = attempt.run(|| operation(argument));
@@ -141,7 +141,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
 
                 // The outcome need not be `Send`, so no variable that holds it lives to the next `await`.
                 let (mut retry, hook) = {
-                    let mut attempt = Running::NEW;
+                    let mut attempt = Running::default();
                     call.begin(&mut attempt, config!());
                     let argument = A::new(&call, &mut attempt, config!());
                     let timeout = call.timeout(config!());

@@ -182,7 +182,7 @@ where
 
     fn begin(&mut self) -> Connection<S> {
         self.ask(|_, call, config| {
-            let mut running = Running::NEW;
+            let mut running = Running::default();
             call.begin(&mut running, config);
             Connection {
                 attempt: call.bind(&mut running, config),

@@ -199,7 +199,7 @@ impl<S: Service<Req> + Clone, Req, T: Sees<S::Response> + ?Sized> Retrying<S, Re
         self.traits.can_clone = self.spare.is_some();
 
         let config = &self.policy.config(self.traits);
-        let mut running = Running::NEW;
+        let mut running = Running::default();
         self.call.begin(&mut running, config);
         let response = running.run(|| ready.unwrap_or(&mut self.service).call(request));
         let spare = self.spare.as_ref().filter(|_| config.idempotent != Idempotent::No);
