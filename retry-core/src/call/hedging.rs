@@ -79,6 +79,8 @@ pin_project_lite::pin_project! {
     pub struct Hedged<F, A, L> {
         #[pin]
         first: Option<F>,
+        // If not, the first body is yet to be had from `again`.
+        has_started: bool,
         second: Option<Pin<Box<F>>>,
         again: A,
         hedging: Option<Box<Hedging<L>>>,
@@ -86,21 +88,23 @@ pin_project_lite::pin_project! {
 }
 
 /// Runs `first`, and with `hedging` perhaps a second body from `again`.
+#[cfg(feature = "tower")]
 #[inline]
 pub fn hedged<F, A: Again<F>, L>(
     hedging: Option<Box<Hedging<L>>>,
     first: F,
     again: A,
 ) -> Hedged<F, A, L> {
-    Hedged { first: Some(first), second: None, again, hedging }
+    Hedged { first: Some(first), has_started: true, second: None, again, hedging }
 }
 
-/// Runs `body`, and with `hedging` perhaps a second time.
+/// Calls `body` at the first poll, and with `hedging` perhaps a second time.
+#[inline]
 pub fn hedged_fn<F, M: FnMut() -> F, L>(
     hedging: Option<Box<Hedging<L>>>,
-    mut body: M,
+    body: M,
 ) -> Hedged<F, M, L> {
-    hedged(hedging, body(), body)
+    Hedged { first: None, has_started: false, second: None, again: body, hedging }
 }
 
 impl<T, E, F: Future<Output = Result<T, E>>, A: Again<F>, L: Limits> Future for Hedged<F, A, L> {
@@ -109,9 +113,13 @@ impl<T, E, F: Future<Output = Result<T, E>>, A: Again<F>, L: Limits> Future for 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let mut this = self.project();
-        let first = this.first.as_mut().as_pin_mut().map_or(Poll::Pending, |first| first.poll(cx));
-        let Some(hedging) = this.hedging else { return first };
-        let outcome = match first {
+        if !*this.has_started {
+            this.first.set(ready!(this.again.poll_again(cx)));
+            *this.has_started = true;
+        }
+        let mut poll_first = || this.first.as_mut().as_pin_mut().map_or(Poll::Pending, |it| it.poll(cx));
+        let Some(hedging) = this.hedging else { return poll_first() };
+        let outcome = match poll_first() {
             Poll::Ready(outcome) if outcome.is_ok() || this.second.is_none() => outcome,
             first => {
                 if first.is_ready() {

@@ -149,15 +149,13 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
                     #[cfg(not(os))]
                     let body = async { operation(argument).await };
                     #[cfg(os)]
-                    let body = async {
-                        let Some(hedging) = Hedging::begin(config!(), || this) else {
-                            return operation(argument).await;
-                        };
+                    let body = {
+                        let hedging = Hedging::begin(config!(), || this);
                         assert!(
-                            this.settings.idempotent.answers_for_all(),
+                            hedging.is_none() || this.settings.idempotent.answers_for_all(),
                             "a hedge runs the closure twice: add `.read_only()` or `.idempotent(true)` if that is safe"
                         );
-                        hedged_fn(Some(hedging), || operation(argument.clone())).await
+                        hedged_fn(hedging, || operation(argument.clone()))
                     };
                     let outcome =
                         attempt.run_async(&mut cancel, timed(timeout, &timer, body)).await;
