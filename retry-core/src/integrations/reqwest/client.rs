@@ -53,13 +53,22 @@ impl HttpClient {
     ///
     /// # Errors
     ///
-    /// It fails if [`ClientBuilder::build`] does, for this builder or for a default one. Requests
-    /// are started on a default client that never connects, and reqwest sets up TLS for that too.
+    /// It fails if [`ClientBuilder::build`] does.
+    ///
+    /// # Panics
+    ///
+    /// With reqwest's feature `rustls-no-provider`, if no crypto provider is installed for the process.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
         static STARTER: OnceLock<Client> = OnceLock::new();
         let client = builder.redirect(redirect::Policy::none()).retry(retry::never()).build()?;
         let starter = guard::starter(&STARTER, || {
-            Client::builder().no_proxy().connector_layer(layer_fn(NeverConnect)).build()
+            #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
+            use guard::WithoutTls;
+            Client::builder()
+                .no_proxy()
+                .tls_certs_only([])
+                .connector_layer(layer_fn(NeverConnect))
+                .build()
         })?;
         Ok(Self { client, starter, owner: Owner::new() })
     }

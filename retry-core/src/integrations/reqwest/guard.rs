@@ -36,6 +36,22 @@ pub(super) fn starter<C>(
     }
 }
 
+/// Stands in for a builder's own `tls_certs_only`, which exists only if reqwest has a TLS feature.
+///
+/// A starter is given no root certificates. It would otherwise load the system's, and fail to build
+/// where there are none, as in an empty container whose real client brings its own.
+#[allow(dead_code, reason = "with TLS, the builder's own method is called")]
+pub(super) trait WithoutTls: Sized {
+    fn tls_certs_only(self, _: [(); 0]) -> Self {
+        self
+    }
+}
+
+impl WithoutTls for reqwest::ClientBuilder {}
+
+#[cfg(feature = "reqwest-blocking")]
+impl WithoutTls for reqwest::blocking::ClientBuilder {}
+
 /// Wraps the connector of a starter, and never calls it.
 #[derive(Clone)]
 pub(super) struct NeverConnect<S>(pub(super) S);

@@ -48,7 +48,13 @@ impl HttpClient {
         static STARTER: OnceLock<Client> = OnceLock::new();
         let client = builder.redirect(redirect::Policy::none()).retry(retry::never()).build()?;
         let starter = guard::starter(&STARTER, || {
-            Client::builder().no_proxy().connector_layer(layer_fn(NeverConnect)).build()
+            #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
+            use guard::WithoutTls;
+            Client::builder()
+                .no_proxy()
+                .tls_certs_only([])
+                .connector_layer(layer_fn(NeverConnect))
+                .build()
         })?;
         Ok(Self { client, starter, owner: Owner::new() })
     }
