@@ -71,11 +71,18 @@ mod no_implicit_prelude {
             *calls += 1;
             ::core::result::Result::Err(Error::Busy(::core::time::Duration::ZERO))
         }
+        pub static PACER: ::retry_core::Pacer = ::retry_core::Pacer::new();
+        #[::retry_core::retrying(bind_attempt = attempt, pacer = PACER, timeout_s = 9)]
+        pub async fn two_steps() -> ::std::io::Result<u32> {
+            let first = ::core::future::ready(attempt.number()).await;
+            ::core::result::Result::Ok(first + ::core::future::ready(1).await)
+        }
     }
     #[test]
     fn case() {
         let mut calls = 0;
         assert_eq!((run(bare::call(&mut calls, "a".into())).ok(), calls), (Some(7), 23));
+        assert_eq!(run(bare::two_steps()).unwrap(), 2);
     }
 }
 

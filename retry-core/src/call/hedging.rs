@@ -117,7 +117,8 @@ impl<T, E, F: Future<Output = Result<T, E>>, A: Again<F>, L: Limits> Future for 
             this.first.set(ready!(this.again.poll_again(cx)));
             *this.has_started = true;
         }
-        let mut poll_first = || this.first.as_mut().as_pin_mut().map_or(Poll::Pending, |it| it.poll(cx));
+        let mut poll_first =
+            || this.first.as_mut().as_pin_mut().map_or(Poll::Pending, |it| it.poll(cx));
         let Some(hedging) = this.hedging else { return poll_first() };
         let outcome = match poll_first() {
             Poll::Ready(outcome) if outcome.is_ok() || this.second.is_none() => outcome,

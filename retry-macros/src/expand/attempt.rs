@@ -91,7 +91,7 @@ impl Attempt {
             }
         }
         let config = &parts.config;
-        let mut start = code!(let mut __running = __retry::Running::default(); __call.begin(&mut __running, #config););
+        let mut start = code!(let mut __running: __retry::Running = ::core::default::Default::default(); __call.begin(&mut __running, #config););
         if parts.is_timed() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
         }
@@ -121,7 +121,9 @@ impl Attempt {
         handover.counted = (!options.only_reads()).then(|| steps::count(body, is_bound)).flatten();
         if handover.counted.is_some() {
             start.extend(code!(__steps.begin_attempt(&__call, #config);));
-            handover.before.extend(code!(let __steps = &__retry::BodySteps::default();));
+            handover.before.extend(
+                code!(let __steps: &__retry::BodySteps = &::core::default::Default::default();),
+            );
             handover.rebind.extend(match &options.bind_attempt {
                 Some(name) => code! {
                     let __bound = ::core::clone::Clone::clone(&#name);
