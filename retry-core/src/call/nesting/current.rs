@@ -16,7 +16,9 @@ pub struct LazyScope {
     scope: Option<Arc<Scope>>,
     /// The kind of the scope while it is pending. It is made from this and the next two fields.
     pending: Option<Kind>,
+    /// The call that this is an attempt of, if there is a scope around it.
     call: Option<CallId>,
+    /// What it hands down, if anything. Most have nothing, and are then quick to enter.
     terms: Option<Terms>,
 }
 
@@ -51,8 +53,7 @@ impl Current {
     }
 
     fn allocate(&self, kind: Kind) {
-        let terms = self.terms.take().unwrap_or(Terms::NONE);
-        let scope = Scope::new(self.scope.take(), kind, self.call.get(), terms);
+        let scope = Scope::new(self.scope.take(), kind, self.call.get(), self.terms.take());
         self.scope.set(Some(Arc::new(scope)));
         self.pending.set(None);
     }
@@ -129,10 +130,10 @@ impl LazyScope {
     /// Gives the scope its terms, and has it take over from the `previous` attempt of its call.
     #[inline]
     pub(super) fn hand_down(&mut self, terms: Terms, previous: Option<&Scope>) {
-        let Some(previous) = previous else { return self.terms = Some(terms) };
-        let kind = self.pending.take().expect("the scope has just been opened");
-        let scope = Scope::new(self.scope.take(), kind, self.call, terms);
-        self.scope = Some(Arc::new(scope.following(previous)));
+        self.terms = Some(terms);
+        if let Some(previous) = previous {
+            self.allocate(|scope| scope.following(previous));
+        }
     }
 
     /// Runs `work` with this as the current scope.
@@ -155,6 +156,7 @@ impl LazyScope {
         let task = task();
         let previous_task = CURRENT.with(|current| {
             current.pending.set(self.pending);
+            // An outermost scope may get the call of an earlier one, which nothing reads.
             if self.scope.is_some() {
                 current.call.set(self.call);
             }
@@ -181,11 +183,16 @@ impl LazyScope {
 
     /// The scope, which is allocated now if need be.
     fn force(&mut self) -> Option<&Arc<Scope>> {
-        if let Some(kind) = self.pending.take() {
-            let terms = self.terms.take().unwrap_or(Terms::NONE);
-            self.scope = Some(Arc::new(Scope::new(self.scope.take(), kind, self.call, terms)));
-        }
+        self.allocate(|scope| scope);
         self.scope.as_ref()
+    }
+
+    /// Allocates the scope if it is pending, with the last touches of `finish`.
+    fn allocate(&mut self, finish: impl FnOnce(Scope) -> Scope) {
+        if let Some(kind) = self.pending.take() {
+            let scope = Scope::new(self.scope.take(), kind, self.call, self.terms.take());
+            self.scope = Some(Arc::new(finish(scope)));
+        }
     }
 
     /// The scope, for the `Attempt` that a body is given.

@@ -16,9 +16,9 @@
 //!
 //! | file | what it has |
 //! | --- | --- |
-//! | `terms.rs` | what an attempt hands down, and what it finds out |
+//! | `terms.rs` | what a scope belongs to, what it hands down, and what it finds out |
 //! | `scope.rs` | the scope, which holds both |
-//! | `current.rs` | the thread's current scope, and how one is entered |
+//! | `current.rs` | the thread's current scope, how one is entered, and when it is allocated |
 //! | `outer.rs` | what a call asks and tells the scopes around it |
 //! | `step.rs` | the counts of effects |
 //! | `ordinals.rs`, `give_ups.rs` | how a call is known again in a retry, and the record of those that gave up |

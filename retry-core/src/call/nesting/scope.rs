@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 pub(crate) struct Scope {
     outer: Option<Arc<Scope>>,
     pub(super) kind: Kind,
-    /// The call that this is an attempt of, if that is inside another scope.
+    /// The call that this is an attempt of. It means something only if there is an `outer` scope.
     pub(super) call: Option<CallId>,
     pub(super) terms: Terms,
     /// Whether this attempt or one around it follows an attempt whose scope was allocated. If not, no
@@ -56,8 +56,9 @@ impl Scope {
         outer: Option<Arc<Self>>,
         kind: Kind,
         call: Option<CallId>,
-        terms: Terms,
+        terms: Option<Terms>,
     ) -> Self {
+        let terms = terms.unwrap_or(Terms::NONE);
         Self {
             is_rerun: outer.as_ref().is_some_and(|outer| outer.is_rerun),
             cancelled: AtomicBool::new(false),

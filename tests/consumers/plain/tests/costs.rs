@@ -102,7 +102,20 @@ fn a_future_holds_its_operation_once_and_little_more() {
         size_of_val(&bounded()),
     ]
     .map(added);
-    assert!(sizes[0] <= 240 && sizes[1] <= 544 && sizes[2] <= 336, "{sizes:?}");
+    assert!(sizes[0] <= 224 && sizes[1] <= 456 && sizes[2] <= 320, "{sizes:?}");
+}
+
+#[test]
+fn the_calls_inside_an_attempt_share_one_allocation() {
+    #[retrying(effect = none)]
+    fn inner() -> Result<u64, TimedOut> {
+        Ok(1)
+    }
+    #[retrying]
+    fn outer() -> Result<u64, TimedOut> {
+        (0..100).map(|_| inner()).sum()
+    }
+    assert_eq!(allocation_counter::measure(|| assert_eq!(outer().unwrap(), 100)).count_total, 1);
 }
 
 #[test]
