@@ -5,6 +5,7 @@
 //! .ci/with-postgres .ci/with-mariadb cargo test --test sql -- --ignored
 //! ```
 
+mod ledger;
 mod mariadb;
 mod postgres;
 mod proxy;

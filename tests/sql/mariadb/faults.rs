@@ -1,17 +1,15 @@
 //! Hundreds of competing transfers, while connections fail.
 
 use super::bank::{Bank, kill_all, transfer};
-use crate::proxy::Fault;
+use crate::{ledger, proxy::Fault};
 use futures::StreamExt;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use retry_core::sqlx::TransactionError;
 use sqlx::{Connection, MySqlConnection, MySqlPool};
 
 const TRANSFERS: i32 = 400;
 
-/// Checks that every success was committed once, and that nothing else was but some of the doubts.
-/// Gives the count of doubts.
+/// Runs the transfers, checks the books, and gives the count of doubts.
 async fn run(bank: &Bank, pool: &MySqlPool, kills: bool) -> usize {
     let one = async |id| {
         if kills && id % 40 == 20 {
@@ -24,22 +22,9 @@ async fn run(bank: &Bank, pool: &MySqlPool, kills: bool) -> usize {
     let results: Vec<_> =
         futures::stream::iter(0..TRANSFERS).map(one).buffer_unordered(8).collect().await;
 
-    let (committed, mut doubts) = (bank.transfers().await, 0);
-    for (id, result) in results {
-        let commits = committed.iter().filter(|&&it| it == id).count();
-        match result {
-            Ok(()) => assert_eq!(commits, 1, "transfer {id}"),
-            Err(error) => {
-                let lost_commit = matches!(error.inner(), TransactionError::InDoubt(_));
-                assert!(lost_commit && error.in_doubt() && commits <= 1, "{id}: {error:?}");
-                doubts += 1;
-            }
-        }
-    }
     let total = sqlx::query_scalar::<_, i64>("SELECT cast(sum(cents) AS signed) FROM accounts");
     assert_eq!(total.fetch_one(&bank.pool).await.unwrap(), 4000);
-    println!("{TRANSFERS} transfers, {} commits, {doubts} in doubt", committed.len());
-    doubts
+    ledger::check(results, &bank.transfers().await)
 }
 
 #[tokio::test]

@@ -1,10 +1,10 @@
 //! Hundreds of competing transfers, while connections and the server fail.
 
 use super::bank::{Bank, transfer};
+use crate::ledger;
 use crate::proxy::{self, Fault};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
-use retry_core::sqlx::TransactionError;
 use sqlx::{Executor, PgPool};
 use tokio::process::Command;
 use tokio::task::JoinSet;
@@ -12,8 +12,7 @@ use tokio::task::JoinSet;
 const TRANSFERS: i32 = 400;
 const WORKERS: i32 = 8;
 
-/// Runs the transfers, and `disturb` after each. Checks that every success was committed once, and
-/// that nothing else was but some of the doubts. Gives the count of doubts.
+/// Runs the transfers, and `disturb` after each. Checks the books, and gives the count of doubts.
 async fn run<F: Future<Output = ()> + Send + 'static>(
     bank: &Bank,
     pool: &PgPool,
@@ -32,24 +31,9 @@ async fn run<F: Future<Output = ()> + Send + 'static>(
         });
     }
     let results = workers.join_all().await;
-    let committed = bank.transfers().await;
-
-    let mut doubts = 0;
-    for (id, result) in results.into_iter().flatten() {
-        let commits = committed.iter().filter(|&&it| it == id).count();
-        match result {
-            Ok(()) => assert_eq!(commits, 1, "transfer {id}"),
-            Err(error) => {
-                let lost_commit = matches!(error.inner(), TransactionError::InDoubt(_));
-                assert!(lost_commit && error.in_doubt() && commits <= 1, "{id}: {error:?}");
-                doubts += 1;
-            }
-        }
-    }
     let total = sqlx::query_scalar::<_, i64>("SELECT sum(cents)::bigint FROM accounts");
     assert_eq!(total.fetch_one(&bank.pool).await.unwrap(), 4000);
-    println!("{TRANSFERS} transfers, {} commits, {doubts} in doubt", committed.len());
-    doubts
+    ledger::check(results.into_iter().flatten().collect(), &bank.transfers().await)
 }
 
 #[tokio::test]
