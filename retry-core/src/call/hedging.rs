@@ -10,9 +10,9 @@ use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use std::boxed::Box;
 
-/// Whatever can start the body `F` once more.
+/// Whatever can start the body `F` when it is asked to.
 pub trait Again<F> {
-    /// Gives the second body, or `None` if there can be none.
+    /// Gives a new body, or `None` if there can be none.
     fn poll_again(&mut self, cx: &mut Context<'_>) -> Poll<Option<F>>;
 }
 
@@ -79,7 +79,7 @@ pin_project_lite::pin_project! {
     pub struct Hedged<F, A, L> {
         #[pin]
         first: Option<F>,
-        // If not, the first body is yet to be had from `again`.
+        // Whether the first body has been made. `hedged_fn` leaves that to the first poll.
         has_started: bool,
         second: Option<Pin<Box<F>>>,
         again: A,

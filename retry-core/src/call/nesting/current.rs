@@ -7,14 +7,19 @@ use core::mem::{self, ManuallyDrop};
 use core::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
-/// The scope of some work. It is *pending* until a call inside asks for it, which for most never happens.
+/// The scope of some work. Most are never allocated. One stays *pending* until:
+///
+/// - something inside asks for the [`current`] scope: a call, a step, `within` or `carry`;
+/// - another scope is entered while this one is;
+/// - the body binds its attempt, or its call is cancelled;
+/// - it has to take over from the allocated scope of an earlier attempt.
 ///
 /// The default is the place outside all calls.
 #[derive(Default)]
 pub struct LazyScope {
     /// The scope, or while that is pending, the one around it.
     scope: Option<Arc<Scope>>,
-    /// The kind of the scope while it is pending. It is made from this and the next two fields.
+    /// The kind of the scope, for as long as it is pending.
     pending: Option<Kind>,
     /// The call that this is an attempt of, if there is a scope around it.
     call: Option<CallId>,
@@ -26,6 +31,7 @@ pub struct LazyScope {
 struct Current {
     scope: Cell<Option<Arc<Scope>>>,
     pending: Cell<Option<Kind>>,
+    /// It is set only along with a `scope`.
     call: Cell<Option<CallId>>,
     terms: Cell<Option<Terms>>,
     task: Cell<Task>,
@@ -53,7 +59,9 @@ impl Current {
     }
 
     fn allocate(&self, kind: Kind) {
-        let scope = Scope::new(self.scope.take(), kind, self.call.get(), self.terms.take());
+        let outer = self.scope.take();
+        let call = self.call.get().filter(|_| outer.is_some());
+        let scope = Scope::new(outer, kind, call, self.terms.take());
         self.scope.set(Some(Arc::new(scope)));
         self.pending.set(None);
     }
@@ -148,7 +156,7 @@ impl LazyScope {
     /// Unlike [`run`](Self::run), it is not compiled anew for each retried function.
     #[inline]
     pub(crate) fn enter(&mut self) -> impl Sized {
-        // Once the previous scope is allocated, a pointer is all that has to be put aside.
+        // The guard puts back only a pointer and a task, so the previous scope must not stay pending.
         CURRENT.with(|current| current.allocate_if_pending());
         if self.has_pending_terms() {
             self.lend_terms();
@@ -156,7 +164,6 @@ impl LazyScope {
         let task = task();
         let previous_task = CURRENT.with(|current| {
             current.pending.set(self.pending);
-            // An outermost scope may get the call of an earlier one, which nothing reads.
             if self.scope.is_some() {
                 current.call.set(self.call);
             }

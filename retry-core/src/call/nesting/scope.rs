@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 pub(crate) struct Scope {
     outer: Option<Arc<Scope>>,
     pub(super) kind: Kind,
-    /// The call that this is an attempt of. It means something only if there is an `outer` scope.
+    /// The call that this is an attempt of, if there is an `outer` scope.
     pub(super) call: Option<CallId>,
     pub(super) terms: Terms,
     /// Whether this attempt or one around it follows an attempt whose scope was allocated. If not, no

@@ -25,7 +25,7 @@ impl Owner {
     }
 }
 
-/// The starter in `cell`. One serves the whole process, because building a client loads certificates.
+/// The starter in `cell`. One serves the whole process, because a blocking client has a thread of its own.
 pub(super) fn starter<C>(
     cell: &'static OnceLock<C>,
     build: impl FnOnce() -> reqwest::Result<C>,

@@ -44,6 +44,10 @@ impl HttpClient {
     /// # Errors
     ///
     /// It fails as [the async client's `new`](super::HttpClient::new) does.
+    ///
+    /// # Panics
+    ///
+    /// Where the async client's `new` does, and inside an async runtime, as reqwest's blocking client may.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
         static STARTER: OnceLock<Client> = OnceLock::new();
         let client = builder.redirect(redirect::Policy::none()).retry(retry::never()).build()?;
