@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// The scope of some work. Most are never allocated. One stays *pending* until:
 ///
-/// - something inside asks for the [`current`] scope: a call, a step, `within` or `carry`;
+/// - something inside asks for the current scope: a call, a step, `within` or `carry`;
 /// - another scope is entered while this one is;
 /// - the body binds its attempt, or its call is cancelled;
 /// - it has to take over from the allocated scope of an earlier attempt.
