@@ -3,10 +3,25 @@
 use super::HttpError;
 use super::body::{self, Excerpt};
 use super::exchange::{Exchange, is_success};
-use super::guard::{self, Misuse, NeverConnect, Owner};
-use reqwest::{Client, ClientBuilder, Request, RequestBuilder, Response, redirect, retry};
-use std::sync::OnceLock;
-use tower_layer::layer_fn;
+use super::guard::{self, Misuse, Owner};
+use reqwest::{Client, ClientBuilder, Request, RequestBuilder, Response};
+
+/// The body of `new`, for the `Client` that is in scope. reqwest's two builders share no trait.
+macro_rules! build_client {
+    ($builder:ident) => {{
+        #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
+        use guard::WithoutTls;
+        static STARTER: std::sync::OnceLock<Client> = std::sync::OnceLock::new();
+
+        let builder = $builder.redirect(reqwest::redirect::Policy::none());
+        let client = builder.retry(reqwest::retry::never()).build()?;
+        let starter = guard::starter(&STARTER, || {
+            let never_connect = tower_layer::layer_fn(guard::NeverConnect);
+            Client::builder().no_proxy().tls_certs_only([]).connector_layer(never_connect).build()
+        })?;
+        Ok(Self { client, starter, owner: Owner::new() })
+    }};
+}
 
 /// Writes the methods that start a request, for the `RequestBuilder` and the `mark` that are in scope.
 macro_rules! request_starters {
@@ -34,7 +49,7 @@ macro_rules! request_starters {
     };
 }
 #[cfg(feature = "reqwest-blocking")]
-pub(super) use request_starters;
+pub(super) use {build_client, request_starters};
 
 /// A reqwest client that sends each request exactly as often as it is asked to.
 ///
@@ -59,18 +74,7 @@ impl HttpClient {
     ///
     /// With reqwest's feature `rustls-no-provider`, if no crypto provider is installed for the process.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
-        static STARTER: OnceLock<Client> = OnceLock::new();
-        let client = builder.redirect(redirect::Policy::none()).retry(retry::never()).build()?;
-        let starter = guard::starter(&STARTER, || {
-            #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
-            use guard::WithoutTls;
-            Client::builder()
-                .no_proxy()
-                .tls_certs_only([])
-                .connector_layer(layer_fn(NeverConnect))
-                .build()
-        })?;
-        Ok(Self { client, starter, owner: Owner::new() })
+        build_client!(builder)
     }
 
     request_starters!();

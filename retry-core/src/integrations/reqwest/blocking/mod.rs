@@ -17,14 +17,11 @@
 mod body;
 
 use super::HttpError;
-use super::client::request_starters;
+use super::client::{build_client, request_starters};
 use super::exchange::{Exchange, is_success};
-use super::guard::{self, Misuse, NeverConnect, Owner};
+use super::guard::{self, Misuse, Owner};
 use reqwest::blocking::{Client, ClientBuilder, Request, RequestBuilder, Response};
-use reqwest::{redirect, retry};
 use std::format;
-use std::sync::OnceLock;
-use tower_layer::layer_fn;
 
 /// A blocking request has no extensions that can be read, so its owner follows this in the URL's
 /// fragment, which no client sends.
@@ -49,18 +46,7 @@ impl HttpClient {
     ///
     /// Where the async client's `new` does, and inside an async runtime, as reqwest's blocking client may.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
-        static STARTER: OnceLock<Client> = OnceLock::new();
-        let client = builder.redirect(redirect::Policy::none()).retry(retry::never()).build()?;
-        let starter = guard::starter(&STARTER, || {
-            #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
-            use guard::WithoutTls;
-            Client::builder()
-                .no_proxy()
-                .tls_certs_only([])
-                .connector_layer(layer_fn(NeverConnect))
-                .build()
-        })?;
-        Ok(Self { client, starter, owner: Owner::new() })
+        build_client!(builder)
     }
 
     request_starters!();
