@@ -63,6 +63,11 @@ pub trait Transient {
 /// The first argument of [`Transient::comes_from_writes`].
 pub const MOST_POINTERS: u8 = 3;
 
+/// Whether a step that fails with `E` may be a write that is not safe to repeat.
+pub(crate) fn comes_from_writes<E: Transient>() -> bool {
+    E::comes_from_writes(MOST_POINTERS)
+}
+
 #[diagnostic::do_not_recommend]
 impl<E: Transient + ?Sized> Transient for &E {
     fn verdict(&self) -> Verdict {

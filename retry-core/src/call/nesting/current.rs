@@ -173,6 +173,7 @@ impl LazyScope {
         Entered { own: self, previous_task }
     }
 
+    /// Copies the terms to the thread, where a call inside can make the scope from them.
     fn lend_terms(&self) {
         CURRENT.with(|current| current.terms.set(self.terms.clone()));
     }

@@ -17,7 +17,7 @@
 //! | file | what it has |
 //! | --- | --- |
 //! | `terms.rs` | what a scope belongs to, what it hands down, and what it finds out |
-//! | `scope.rs` | the scope, which holds both |
+//! | `scope.rs` | the scope, which holds those |
 //! | `current.rs` | the thread's current scope, how one is entered, and when it is allocated |
 //! | `outer.rs` | what a call asks and tells the scopes around it |
 //! | `step.rs` | the counts of effects |

@@ -191,6 +191,7 @@ impl Outer {
 #[cfg(feature = "test-util")]
 mod skipped_waits {
     use super::{Duration, LazyScope, Outer, Scope};
+    use crate::platform::lock;
 
     impl Outer {
         pub fn skipped(&self) -> Duration {
@@ -211,7 +212,7 @@ mod skipped_waits {
     impl Drop for Outer {
         fn drop(&mut self) {
             for scope in self.chain() {
-                let mut skipped = scope.skipped.lock().expect("nothing panics while it is locked");
+                let mut skipped = lock(&scope.skipped);
                 *skipped = self.skipped.max(*skipped);
                 if scope.is_attempt() {
                     break;
@@ -222,7 +223,7 @@ mod skipped_waits {
 
     impl Scope {
         pub(in crate::call::nesting) fn skipped(&self) -> Duration {
-            *self.skipped.lock().expect("nothing panics while it is locked")
+            *lock(&self.skipped)
         }
     }
 }

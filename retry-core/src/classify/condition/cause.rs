@@ -47,10 +47,7 @@ pub const fn caused_by<C: Transient + Error + 'static>() -> CausedBy {
         };
         find(error, judge::<C>).or_else(|| chain(error).enumerate().find_map(related))
     };
-    CausedBy {
-        judge: by_cause,
-        writes: || C::comes_from_writes(crate::classify::transient::MOST_POINTERS),
-    }
+    CausedBy { judge: by_cause, writes: crate::classify::transient::comes_from_writes::<C> }
 }
 
 fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdict {

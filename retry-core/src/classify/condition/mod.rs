@@ -192,7 +192,7 @@ pub const fn transient<E: Transient>() -> impl Condition<E> + Copy {
         }
 
         fn judges_writes(&self) -> bool {
-            E::comes_from_writes(crate::classify::transient::MOST_POINTERS)
+            crate::classify::transient::comes_from_writes::<E>()
         }
     }
     OwnVerdict

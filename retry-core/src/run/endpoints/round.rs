@@ -40,7 +40,7 @@ impl<'a, E: Transient> Round<'a, E> {
             best: None,
         };
         round.left = lock(memory).order(round.now());
-        let writes = E::comes_from_writes(crate::classify::transient::MOST_POINTERS);
+        let writes = crate::classify::transient::comes_from_writes::<E>();
         round.call.start(writes, &round.config(&site));
         round
     }

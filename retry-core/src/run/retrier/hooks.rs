@@ -54,7 +54,7 @@ impl<E: Transient> Condition<E> for ByType {
     }
 
     fn judges_writes(&self) -> bool {
-        E::comes_from_writes(crate::classify::transient::MOST_POINTERS)
+        crate::classify::transient::comes_from_writes::<E>()
     }
 }
 

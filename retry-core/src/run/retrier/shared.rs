@@ -37,7 +37,7 @@ impl<E: Transient> Retrier<E> {
             settings: Settings::new(policy),
             when: SharedCondition(Stored::Static {
                 verdict: E::verdict,
-                writes: || E::comes_from_writes(crate::classify::transient::MOST_POINTERS),
+                writes: crate::classify::transient::comes_from_writes::<E>,
             }),
             hooks: SharedHooks(None),
             env: Env::REAL,
