@@ -143,3 +143,17 @@ async fn a_reader_that_only_its_type_gives_away_gets_one_attempt() {
     }
     assert_eq!(summary(upload(&mut tokio::io::repeat(1)).await), (Reason::NotIdempotent, 1, true));
 }
+
+#[tokio::test(start_paused = true)]
+#[allow(deprecated, reason = "the attribute warns of this")]
+async fn a_test_that_fails_later_steps_gives_such_a_reader_no_second_attempt_either() {
+    type Source<'a> = &'a mut (dyn tokio::io::AsyncRead + Unpin);
+    #[retrying]
+    async fn pair(source: &mut Source<'_>) -> io::Result<(u8, u8)> {
+        use tokio::io::AsyncReadExt;
+        Ok((source.read_u8().await?, source.read_u8().await?))
+    }
+    let _failing = retry_core::test_util::fail_later_steps();
+    let mut source: Source<'_> = &mut &[1, 2, 3][..];
+    assert_eq!(pair(&mut source).await.unwrap(), (1, 2));
+}

@@ -126,9 +126,14 @@ impl Call {
         let failed = Failed::new(attempt, verdict);
         self.count_failure(attempt, &failed, config);
         verdict.may_succeed_elsewhere()
-            && !failed.forbids_repeat(self.writes, config.idempotent)
+            && !self.is_unsafe_to_repeat(&failed, config)
             && !self.outer.is_cancelled(config)
             && self.room(config).is_some()
+    }
+
+    /// Whether another attempt could repeat an effect, or would find an argument half-used.
+    pub(super) fn is_unsafe_to_repeat(&self, failed: &Failed<'_>, config: &Config<'_>) -> bool {
+        self.is_single_use || failed.forbids_repeat(self.writes, config.idempotent)
     }
 
     /// The reason to stop, if there is one that does not depend on the length of the wait.
@@ -143,7 +148,7 @@ impl Call {
         let (verdict, policy) = (failed.verdict, config.policy);
         Some(if !verdict.is_retryable() {
             Reason::NotRetryable
-        } else if self.is_single_use || failed.forbids_repeat(self.writes, config.idempotent) {
+        } else if self.is_unsafe_to_repeat(failed, config) {
             Reason::NotIdempotent
         } else if !verdict.is_retry() || !policy.allows_retry(self.failures) {
             Reason::AttemptsExhausted
@@ -213,7 +218,7 @@ impl<'a> Failed<'a> {
     }
 
     /// Whether a retry could repeat something that is not safe to repeat.
-    pub fn forbids_repeat(&self, writes: bool, idempotent: Idempotent) -> bool {
+    fn forbids_repeat(&self, writes: bool, idempotent: Idempotent) -> bool {
         match idempotent {
             _ if self.inside.no_retry => true,
             Idempotent::Yes | Idempotent::ReadOnly => false,

@@ -139,6 +139,7 @@ impl Call {
         }
     }
 
+    /// It is apart from `begin` so that a call with nothing to hand down stays short.
     fn hand_down(&mut self, attempt: &mut Running, config: &Config<'_>) {
         self.outer.hand_down(&mut attempt.scope, self.deadline(config), config);
     }
@@ -227,15 +228,20 @@ impl Call {
         self.outer.catch_up(&attempt.scope);
         let lost = crate::Verdict::retry();
         let failed = failure::Failed::new(attempt, &lost);
-        let may_repeat = self.may_retry(false, config)
-            && !self.is_single_use
-            && !failed.forbids_repeat(self.writes, config.idempotent);
-        let loses = may_repeat && !self.lost_an_answer && test_util::loses_answers();
+        let loses = self.would_repeat(&failed, config)
+            && !self.lost_an_answer
+            && test_util::loses_answers();
         if loses {
             self.lost_an_answer = true;
             self.count_failure(attempt, &failed, config);
         }
         loses
+    }
+
+    /// Whether a failure that a test makes up would be retried if it were real.
+    #[cfg(feature = "test-util")]
+    fn would_repeat(&self, failed: &failure::Failed<'_>, config: &Config<'_>) -> bool {
+        self.may_retry(false, config) && !self.is_unsafe_to_repeat(failed, config)
     }
 
     /// Counts an attempt that a test has stopped at a later step. The next one follows at once.

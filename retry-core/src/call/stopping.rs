@@ -18,7 +18,9 @@ mod chosen {
 
 #[cfg(feature = "test-util")]
 mod chosen {
-    use crate::call::config::{Config, Idempotent};
+    use crate::call::config::Config;
+    use crate::call::failure::Failed;
+    use crate::call::running::Running;
     use crate::call::{Call, nesting, test_util};
     use core::panic::AssertUnwindSafe;
     use core::pin::Pin;
@@ -45,12 +47,11 @@ mod chosen {
 
     impl Stops {
         pub fn begin_attempt(&self, call: &Call, config: &Config<'_>) {
-            let may_repeat = call.may_retry(false, config)
-                && match config.idempotent {
-                    Idempotent::Unstated => !call.writes,
-                    stated => stated.answers_for_all(),
-                };
-            self.is_armed.store(may_repeat && test_util::fails_later_steps(), Relaxed);
+            let refusal = crate::Verdict::retry().no_effect();
+            let stopped = Running { ran_several_steps: true, ..Running::default() };
+            let is_armed = test_util::fails_later_steps()
+                && call.would_repeat(&Failed::new(&stopped, &refusal), config);
+            self.is_armed.store(is_armed, Relaxed);
         }
 
         /// Stops the body if it has come further than before, and a real failure here would be retried.
