@@ -195,3 +195,32 @@ mod fragments_keep_their_grouping {
         assert_eq!(total, (vec![200, 20, 120, 9, 1, 4, 120], "1 + 1", [0; 4]));
     }
 }
+
+mod a_begin_that_is_not_sqls_stays_as_it_is {
+    use super::*;
+    struct Session<'a> {
+        flaky: &'a Flaky,
+    }
+    impl Session<'_> {
+        async fn begin(&self) -> io::Result<u32> {
+            self.flaky.hit_later().await
+        }
+        fn begin_with<'a>(
+            &self,
+            name: &'a str,
+        ) -> impl IntoFuture<Output = usize, IntoFuture: Send> + use<'a> {
+            async move { name.len() }
+        }
+    }
+    #[retrying(base_s = 0.001)]
+    async fn call(flaky: &Flaky) -> io::Result<(u32, usize)> {
+        #![allow(unused_variables)]
+        let __begin = "abc";
+        let hits = Session { flaky }.begin().await?;
+        Result::Ok((hits, Session { flaky }.begin_with(&__begin.to_uppercase()).await))
+    }
+    #[test]
+    fn case() {
+        assert_eq!(run(call(&Flaky::default())).unwrap(), (3, 3));
+    }
+}

@@ -4,7 +4,7 @@ use anyhow::Context;
 use retry_core::sqlx::{TransactionError, transaction};
 use retry_core::{RetryError, Transient, caused_by, retrying};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{Executor, SqliteConnection, SqlitePool, query, query_scalar};
+use sqlx::{Connection, Executor, SqliteConnection, SqlitePool, query, query_scalar};
 use std::{fs, path::Path, time::Duration};
 
 /// A database with one empty table.
@@ -177,5 +177,27 @@ async fn a_body_is_not_retried_after_its_first_statement() {
     }
     let pool = database("second-step", SqliteJournalMode::Wal).await;
     checkout(&pool).await.unwrap_err();
+    assert_eq!(rows(&pool).await.unwrap(), [0]);
+}
+
+#[tokio::test]
+async fn a_body_that_begins_by_itself_can_be_generic_and_can_be_spawned() {
+    #[retrying]
+    async fn begin_and_commit<DB: sqlx::Database>(pool: &sqlx::Pool<DB>) -> sqlx::Result<()> {
+        pool.begin().await?.commit().await
+    }
+    #[retrying]
+    async fn book(pool: SqlitePool, how: String) -> sqlx::Result<()> {
+        begin_and_commit(&pool).await?;
+        let mut connection = pool.acquire().await?;
+        let mut outer = connection.begin_with(sqlx::AssertSqlSafe(how.as_str())).await?;
+        let mut inner = outer.begin().await?;
+        append(&mut inner).await?;
+        inner.commit().await?;
+        outer.commit().await?;
+        sqlx::Acquire::begin(&pool).await?.commit().await
+    }
+    let pool = database("by-itself", SqliteJournalMode::Wal).await;
+    tokio::spawn(book(pool.clone(), "BEGIN IMMEDIATE".into())).await.unwrap().unwrap();
     assert_eq!(rows(&pool).await.unwrap(), [0]);
 }

@@ -6,7 +6,7 @@
 //! since capturing them would make it not `Clone`.
 
 use super::parts::Parts;
-use super::{questions, steps};
+use super::{begin, questions, steps};
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
 use crate::syntax::tokens::{SELF, has_word};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
@@ -117,7 +117,8 @@ impl Attempt {
             handover.pass(&[], name, &code!(__retry::Attempt), &attempt);
         }
         let is_bound = options.bind_attempt.is_some();
-        let body = &function.site.block;
+        let guarded = begin::guard(&function.site.block);
+        let body = guarded.as_ref().unwrap_or(&function.site.block);
         handover.counted = (!options.only_reads()).then(|| steps::count(body, is_bound)).flatten();
         if handover.counted.is_some() {
             start.extend(code!(__steps.begin_attempt(&__call, #config);));
@@ -132,7 +133,7 @@ impl Attempt {
                 None => code!(let __counter = __steps.counter(__retry::None);),
             });
         }
-        let (before, run) = handover.into_code(parts, output, blamed);
+        let (before, run) = handover.into_code(parts, output, body, blamed);
         Self { once, receiver, before, run: code!(#start #run) }
     }
 }
@@ -247,13 +248,14 @@ impl Handover {
         self,
         parts: &Parts,
         output: &Output,
+        body: &Group,
         blamed: &Ident,
     ) -> (TokenStream, TokenStream) {
         let Self { cloned, mut before, parameters, arguments, rebind, kept, counted, .. } = self;
         let (ty, is_async) = (&output.attempt, parts.function.site.is_async);
         let body = match &counted {
             Some(TokenTree::Group(counted)) => counted,
-            _ => &parts.function.site.block,
+            _ => body,
         };
         // What is run for an attempt: the body with its timeout, where a test can stop it at a step.
         let timed = |parts, body| match (timed(parts, body), &counted, is_async) {

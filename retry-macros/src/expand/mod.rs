@@ -15,6 +15,7 @@ macro_rules! code {
 }
 
 mod attempt;
+mod begin;
 mod condition;
 mod parts;
 mod policy;

@@ -26,7 +26,8 @@ impl Bank {
         let schema = "DROP DATABASE IF EXISTS bank; CREATE DATABASE bank; USE bank;
                       CREATE TABLE accounts (id int PRIMARY KEY, cents int CHECK (cents >= 0));
                       INSERT INTO accounts VALUES (0, 1000), (1, 1000), (2, 1000), (3, 1000);
-                      CREATE TABLE transfers (id int); CREATE TABLE scratch (id int)";
+                      CREATE TABLE transfers (id int); CREATE TABLE scratch (id int);
+                      CREATE TABLE notes (id int) ENGINE = MyISAM";
         admin.execute(schema).await.unwrap();
         let options = server.database("bank");
         Self { pool: MySqlPool::connect_lazy_with(options.clone()), options, _turn: turn }

@@ -2,6 +2,7 @@
 
 use super::bank::{Bank, add, record};
 use crate::proxy::{Cutter, Fault};
+use retry_core::retrying;
 use retry_core::sqlx::{TransactionError, transaction};
 use sqlx::MySqlPool;
 
@@ -41,6 +42,32 @@ async fn the_same_holds_on_smol() {
         let bank = Bank::open().await;
         crate::on_smol(cut_and_write(pool_cut_at(&bank, text).await)).await;
         assert_eq!(bank.transfers().await, [0, 1, 2, 3, 4, 5], "{text}");
+    }
+}
+
+/// Credits an account in a transaction of its own, which it begins in one of three ways.
+#[retrying(timeout_s = 3600)]
+async fn credit_by_hand(pool: &MySqlPool, way: i32) -> sqlx::Result<()> {
+    let mut open = match way {
+        0 => pool.begin().await?,
+        1 => MySqlPool::begin_with(pool, "BEGIN WORK").await?,
+        _ => pool.try_begin().await?.expect("the connection is idle"),
+    };
+    add(&mut open, 0, 1).await?;
+    open.commit().await
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_cut_begin_in_a_retrying_function_swallows_no_later_write() {
+    let bank = Bank::open().await;
+    let pool = pool_cut_at(&bank, "BEGIN").await;
+    for way in 0..3 {
+        CUTTER.cut(credit_by_hand(&pool, way)).await;
+        let mut connection = pool.acquire().await.unwrap();
+        record(&mut *connection, way).await.unwrap();
+        connection.return_to_pool().await;
+        assert_eq!(bank.transfers().await, (0..=way).collect::<Vec<_>>());
     }
 }
 

@@ -4,6 +4,7 @@ use super::bank::{Bank, add, record, transfer};
 use crate::proxy::{self, Fault};
 use retry_core::sqlx::{TransactionError, transaction};
 use retry_core::{RetryError, Transient, Verdict, caused_by, retrying};
+use sqlx::Error::RowNotFound;
 use sqlx::{Connection, Executor, MySqlConnection, MySqlPool};
 
 #[tokio::test]
@@ -27,12 +28,14 @@ async fn a_lost_connection_is_retried_on_smol() {
     assert_eq!(bank.transfers().await, [1]);
 }
 
-/// Makes `db` the victim of a deadlock. The server picks the transaction that has written less.
+/// Makes `db` the victim of a deadlock. The server spares a transaction that it cannot wholly roll
+/// back, and otherwise picks the one that has written less.
 async fn deadlock(bank: &Bank, db: &mut MySqlConnection) -> sqlx::Result<()> {
     let mut rival = bank.pool.begin().await.unwrap();
     let bulk = "INSERT INTO scratch WITH RECURSIVE n (i) AS
                 (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 100) SELECT i FROM n";
     rival.execute(bulk).await.unwrap();
+    rival.execute("INSERT INTO notes VALUES (0)").await.unwrap();
     add(&mut rival, 1, 1).await.unwrap();
     add(db, 0, 1).await.unwrap();
     let (ours, theirs) = tokio::join!(add(db, 1, 1), add(&mut rival, 0, 1));
@@ -71,6 +74,7 @@ async fn book(
 }
 
 const KILL: &str = "KILL connection_id()";
+const TEMPORARY: &str = "CREATE TEMPORARY TABLE sums SELECT 1";
 
 #[tokio::test]
 #[ignore = "needs MariaDB"]
@@ -78,6 +82,8 @@ async fn a_transaction_that_committed_nothing_is_retried() {
     for trouble in [
         &["deadlock"][..],
         &["wait for a lock"],
+        &[TEMPORARY, "deadlock"],
+        &[TEMPORARY, "wait for a lock"],
         &[KILL],
         &["time out"],
         &["ignore a deadlock", "try to write", "deadlock"],
@@ -107,6 +113,40 @@ async fn a_transaction_that_ends_early_is_in_doubt_and_not_repeated() {
             assert_eq!(bank.transfers().await, stored, "{trouble}, {lost_at}");
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_write_that_cannot_be_rolled_back_is_in_doubt_and_not_repeated() {
+    for trouble in [
+        &["deadlock"][..],
+        &["wait for a lock"],
+        &["UPDATE accounts SET cents = -1"],
+        &[TEMPORARY, "deadlock"],
+        &[TEMPORARY, "UPDATE accounts SET cents = -1"],
+    ] {
+        let bank = Bank::open().await;
+        bank.pool.execute("ALTER TABLE transfers ENGINE = MyISAM").await.unwrap();
+        let pool = bank.proxied(1, |_| None).await;
+        let error = book(&bank, &pool, trouble).await.unwrap_err();
+        assert!(matches!(error.inner(), TransactionError::EndedEarly(_)), "{error:?}");
+        assert_eq!((error.attempts(), error.in_doubt()), (1, true));
+        assert_eq!(bank.transfers().await, [1], "{trouble:?}");
+
+        let gives_up = async |_: &mut _| Err::<(), TransactionError>(RowNotFound.into());
+        let next = transaction(pool.begin(), gives_up).await;
+        assert!(matches!(next, Err(TransactionError::RolledBack(_))), "{trouble:?}: {next:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_table_that_cannot_roll_back_may_be_read_before_a_retry_and_written_in_a_success() {
+    let bank = Bank::open().await;
+    for trouble in [&["SELECT * FROM notes", "deadlock"][..], &["INSERT INTO notes VALUES (1)"]] {
+        book(&bank, &bank.pool, trouble).await.unwrap();
+    }
+    assert_eq!(bank.transfers().await, [1, 1, 2, 2]);
 }
 
 #[tokio::test]

@@ -17,8 +17,9 @@ pub enum TransactionError<E = Infallible> {
     /// `COMMIT` was sent, and nothing says how it ended. It is not retried unless the function writes
     /// `idempotent = true`.
     InDoubt(sqlx::Error),
-    /// The transaction ended while the body ran, so a part of the body may have been committed. It is
-    /// never retried. This holds the body's error, or else that of the check before `COMMIT`.
+    /// A part of the body may have been committed: the transaction ended while the body ran, or a
+    /// table could not roll back. It is never retried. This holds the body's error, or else that of the
+    /// check before `COMMIT`.
     EndedEarly(Box<Self>),
     /// The body gave up for a reason of its own, so the transaction was rolled back. The verdict is
     /// that of the reason. A `sqlx::Error` that the reason holds by `#[transient(inner)]` is judged
@@ -98,7 +99,7 @@ impl<E> fmt::Display for TransactionError<E> {
             Self::RolledBack(_) => "the transaction was rolled back",
             Self::InDoubt(_) => "the transaction may have been committed",
             Self::EndedEarly(_) => {
-                "the transaction ended early, and a part may have been committed"
+                "the transaction ended early or could not roll back, and a part may have been committed"
             }
             Self::Aborted(_) | Self::Other(_) => "the transaction was aborted",
             Self::TimedOut => "the transaction ran past its timeout",

@@ -6,6 +6,7 @@
 //!
 //! The verdicts know the errors of PostgreSQL, MySQL, MariaDB and SQLite.
 
+mod begin;
 mod discard;
 mod error;
 mod failure;
@@ -13,6 +14,7 @@ mod fence;
 mod open;
 mod statement;
 mod transaction;
+mod warnings;
 
 pub use error::TransactionError;
 pub(crate) use failure::Failure;

@@ -8,10 +8,11 @@
 //! - Elsewhere nothing is known, so the transaction is in doubt.
 
 use super::TransactionError::{self, EndedEarly, InDoubt, Other, RolledBack, Statement};
-use super::{Failure, discard::Discard, fence};
+use super::warnings::{KEPT_WRITES, ROLL_BACK};
+use super::{Failure, begin::close_if_cut, discard::Discard, fence};
 use crate::Transient;
 use crate::call::nesting::Step;
-use sqlx::{Connection, Database, Executor, Transaction};
+use sqlx::{AssertSqlSafe, Connection, Database, Executor, Transaction};
 use std::boxed::Box;
 
 pub(super) struct Open<DB: Database> {
@@ -28,7 +29,7 @@ enum Writes {
     /// None is committed, as long as sqlx still counts the transaction.
     Uncommitted,
     Unknown,
-    /// The transaction has ended, and some may be committed.
+    /// Some may be stored: the transaction has ended, or a table could not roll back.
     Split,
 }
 
@@ -39,12 +40,7 @@ where
     pub async fn begin(
         begin: impl Future<Output = sqlx::Result<Transaction<'static, DB>>>,
     ) -> sqlx::Result<Self> {
-        // These two drivers roll back a `BEGIN` that is cut. MySQL's leaves the transaction open.
-        let may_stay_open = !matches!(DB::NAME, "PostgreSQL" | "SQLite");
-        let mut begin = Discard::new(Box::pin(begin), may_stay_open);
-        let answer = begin.get().await;
-        begin.is_armed = false;
-
+        let answer = close_if_cut(DB::NAME, begin).await;
         let is_fenced = DB::NAME == "MySQL";
         let mut transaction = Discard::new(answer?, is_fenced);
         transaction.get().execute("SAVEPOINT retry_core").await?;
@@ -98,7 +94,14 @@ where
             // The write may have met the fence.
             self.writes = Writes::Split;
         }
+        // A deadlock has rolled back already, and the next statement would clear its warning.
+        let is_kept = failure == Some(Failure::Conflict) && self.keeps_writes("").await;
+        if is_kept {
+            self.writes = Writes::Split;
+        }
         match self.ask("ROLLBACK TO SAVEPOINT retry_core").await {
+            Ok(()) if is_kept => {}
+            Ok(()) if self.keeps_writes(ROLL_BACK).await => self.writes = Writes::Split,
             Ok(()) => self.writes = Writes::Uncommitted,
             Err(lost) if Failure::of(&lost) == Failure::Lost => {
                 // anyhow hides a lost connection, and a pooler may report one by a code of its own.
@@ -125,6 +128,12 @@ where
         if self.is_fenced() {
             self.transaction.is_armed = self.connection().execute(fence::LIFT).await.is_err();
         }
+    }
+
+    /// Whether MySQL warns of writes that it could not roll back, once it has run `first`.
+    async fn keeps_writes(&mut self, first: &'static str) -> bool {
+        let question = AssertSqlSafe([first, KEPT_WRITES].concat());
+        self.is_fenced() && matches!(self.connection().fetch_optional(question).await, Ok(Some(_)))
     }
 
     /// Sends a statement that fails if the savepoint is gone.

@@ -6,6 +6,7 @@
 #![allow(missing_docs)]
 #![allow(clippy::missing_errors_doc, clippy::missing_panics_doc, clippy::must_use_candidate)]
 
+mod begin;
 mod body;
 mod conditions;
 mod half_used;
@@ -16,8 +17,8 @@ mod result;
 mod waiting;
 
 pub use {
-    body::*, conditions::*, half_used::*, never_retries::*, numbers::*, options::*, result::*,
-    waiting::*,
+    begin::*, body::*, conditions::*, half_used::*, never_retries::*, numbers::*, options::*,
+    result::*, waiting::*,
 };
 
 pub use crate::__real as real;
