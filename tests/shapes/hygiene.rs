@@ -198,6 +198,7 @@ mod fragments_keep_their_grouping {
 
 mod a_begin_that_is_not_sqls_stays_as_it_is {
     use super::*;
+    use std::future::IntoFuture;
     struct Session<'a> {
         flaky: &'a Flaky,
     }
