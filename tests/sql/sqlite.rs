@@ -201,3 +201,50 @@ async fn a_body_that_begins_by_itself_can_be_generic_and_can_be_spawned() {
     tokio::spawn(book(pool.clone(), "BEGIN IMMEDIATE".into())).await.unwrap().unwrap();
     assert_eq!(rows(&pool).await.unwrap(), [0]);
 }
+
+#[tokio::test]
+async fn a_failure_through_any_is_rolled_back() {
+    sqlx::any::install_default_drivers();
+    let options = sqlx::any::AnyPoolOptions::new().max_connections(1);
+    let pool = options.connect("sqlite::memory:").await.unwrap();
+    let result: Result<(), TransactionError> = transaction(pool.begin(), async |db| {
+        db.execute("CREATE TABLE t (n int)").await?;
+        Err(sqlx::Error::RowNotFound.into())
+    })
+    .await;
+    assert!(matches!(result, Err(TransactionError::RolledBack(_))), "{result:?}");
+    pool.execute("CREATE TABLE t (n int)").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_begin_of_your_own_keeps_its_inferred_type_its_borrows_and_its_destructors() {
+    struct Store(SqlitePool, tokio::sync::mpsc::Sender<()>);
+    struct Lock(tokio::sync::mpsc::Sender<()>);
+    impl Drop for Lock {
+        fn drop(&mut self) {
+            let freed = self.0.clone();
+            tokio::spawn(async move { freed.send(()).await });
+        }
+    }
+    impl Store {
+        async fn begin<T>(&self, work: impl AsyncFnOnce(&SqlitePool) -> T) -> T {
+            let _lock = Lock(self.1.clone());
+            work(&self.0).await
+        }
+    }
+    #[retrying(attempts = 1, timeout_s = 3600)]
+    async fn count(store: &Store) -> sqlx::Result<i64> {
+        let begun = [&store.0].map(|pool| async { pool.begin().await });
+        futures::future::try_join_all(begun).await?;
+        let read = async |pool: &SqlitePool| {
+            crate::run_out_the_timeout::<()>().await;
+            query_scalar("SELECT 1").fetch_one(pool).await
+        };
+        store.begin(read).await
+    }
+    let (freed, mut is_freed) = tokio::sync::mpsc::channel(1);
+    let store = Store(database("own-begin", SqliteJournalMode::Wal).await, freed);
+    count(&store).await.unwrap_err();
+    drop(store);
+    assert_eq!(is_freed.recv().await, Some(()));
+}

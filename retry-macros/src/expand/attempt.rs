@@ -117,8 +117,7 @@ impl Attempt {
             handover.pass(&[], name, &code!(__retry::Attempt), &attempt);
         }
         let is_bound = options.bind_attempt.is_some();
-        let guarded = begin::guard(&function.site.block);
-        let body = guarded.as_ref().unwrap_or(&function.site.block);
+        let body = &function.site.block;
         handover.counted = (!options.only_reads()).then(|| steps::count(body, is_bound)).flatten();
         if handover.counted.is_some() {
             start.extend(code!(__steps.begin_attempt(&__call, #config);));
@@ -133,7 +132,7 @@ impl Attempt {
                 None => code!(let __counter = __steps.counter(__retry::None);),
             });
         }
-        let (before, run) = handover.into_code(parts, output, body, blamed);
+        let (before, run) = handover.into_code(parts, output, blamed);
         Self { once, receiver, before, run: code!(#start #run) }
     }
 }
@@ -248,15 +247,16 @@ impl Handover {
         self,
         parts: &Parts,
         output: &Output,
-        body: &Group,
         blamed: &Ident,
     ) -> (TokenStream, TokenStream) {
         let Self { cloned, mut before, parameters, arguments, rebind, kept, counted, .. } = self;
         let (ty, is_async) = (&output.attempt, parts.function.site.is_async);
         let body = match &counted {
             Some(TokenTree::Group(counted)) => counted,
-            _ => body,
+            _ => &parts.function.site.block,
         };
+        let guarded = is_async.then(|| begin::guard(body)).flatten();
+        let body = guarded.as_ref().unwrap_or(body);
         // What is run for an attempt: the body with its timeout, where a test can stop it at a step.
         let timed = |parts, body| match (timed(parts, body), &counted, is_async) {
             (body, None, _) => body,

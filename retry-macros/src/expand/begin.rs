@@ -1,14 +1,14 @@
-//! Guards each `BEGIN` that a body awaits, since a cut one can lose the writes that follow on its pool.
+//! Guards each `pool.begin()` in a body, since a cut one can lose the writes that follow on its pool.
 //!
-//! Only the call's name is known here. Its type then decides, and any other `begin` stays as it is.
+//! Only the method's name is known here. The receiver's type then decides, and the guard of anything
+//! but a pool gives its value back.
 
-use crate::syntax::expressions::{callee, peel};
 use crate::syntax::fragments;
 use crate::syntax::tokens::has_word;
-use proc_macro2::Group;
-use quote::ToTokens;
+use proc_macro2::{Delimiter, Group, TokenTree};
+use quote::{ToTokens, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprAwait, ExprBlock, Item};
+use syn::{Expr, ExprAsync, ExprBlock, ExprClosure, ExprConst, ExprMethodCall, Item};
 
 /// The methods with which a pool of sqlx's begins a transaction.
 const BEGINS: [&str; 4] = ["begin", "begin_with", "try_begin", "try_begin_with"];
@@ -18,29 +18,60 @@ pub fn guard(body: &Group) -> Option<Group> {
     BEGINS.iter().find(|name| has_word(body.stream(), name))?;
     let mut block: ExprBlock =
         syn::parse2(fragments::for_reprinting(body.to_token_stream())).ok()?;
-    let mut guards = Guards { is_changed: false };
+    let mut guards = Guards::default();
     guards.visit_block_mut(&mut block.block);
     guards.is_changed.then(|| syn::parse_quote!(#block))
 }
 
+#[derive(Default)]
 struct Guards {
     is_changed: bool,
+    /// Whether this is in a closure or an `async` block without `move`, whose borrows a guard would change.
+    borrows: bool,
 }
 
 impl VisitMut for Guards {
-    fn visit_expr_await_mut(&mut self, awaited: &mut ExprAwait) {
-        visit_mut::visit_expr_await_mut(self, awaited);
-        let call = peel(&awaited.base);
-        let Some(name) = callee(call).filter(|name| BEGINS.iter().any(|it| name == it)) else {
-            return;
-        };
-        // A `match` keeps the call's temporaries for as long as they lived before.
-        *awaited.base = Expr::Verbatim(code_at! {name.span()=>
-            (match (#call,) { (__begin,) => __retry::ask_begin(&__begin).guard(__begin) })
-        });
-        self.is_changed = true;
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let outer = self.borrows;
+        if let Expr::Async(ExprAsync { capture, .. }) | Expr::Closure(ExprClosure { capture, .. }) =
+            expr
+        {
+            self.borrows = capture.is_none();
+        }
+        visit_mut::visit_expr_mut(self, expr);
+        self.borrows = outer;
+        if let Expr::MethodCall(call) = expr {
+            if !self.borrows
+                && call.attrs.is_empty()
+                && BEGINS.iter().any(|name| call.method == name)
+            {
+                (*expr, self.is_changed) = (guarded(call), true);
+            }
+        }
     }
 
-    /// A nested module could not name the guard.
+    /// A nested module could not name the guard, and a constant could not call it.
     fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_expr_const_mut(&mut self, _: &mut ExprConst) {}
+}
+
+/// `(question).guard(call)`, over the span of `call`, so that errors point as before.
+fn guarded(call: &ExprMethodCall) -> Expr {
+    let receiver = &call.receiver;
+    // The copy of the receiver never runs, and moves nothing, since its branch does not return.
+    let question = code!({
+        let __receiver = __retry::Type::UNKNOWN;
+        if false {
+            __receiver.is(&#receiver);
+            __retry::never();
+        }
+        __retry::ask_pool(__receiver).answer()
+    });
+    let first = call.to_token_stream().into_iter().next().as_ref().map(TokenTree::span);
+    let mut arguments = Group::new(Delimiter::Parenthesis, call.to_token_stream());
+    arguments.set_span(call.paren_token.span.close());
+    Expr::Verbatim(
+        quote_spanned!(first.unwrap_or(call.method.span())=> (#question).guard #arguments),
+    )
 }

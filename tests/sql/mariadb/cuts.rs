@@ -4,7 +4,9 @@ use super::bank::{Bank, add, record};
 use crate::proxy::{Cutter, Fault};
 use retry_core::retrying;
 use retry_core::sqlx::{TransactionError, transaction};
-use sqlx::MySqlPool;
+use sqlx::{Acquire, MySql, MySqlPool, Transaction};
+use std::{sync::Arc, time::Duration};
+use tokio::time::timeout;
 
 static CUTTER: Cutter = Cutter::new();
 
@@ -45,13 +47,23 @@ async fn the_same_holds_on_smol() {
     }
 }
 
-/// Credits an account in a transaction of its own, which it begins in one of three ways.
+/// Credits an account in a transaction of its own, which it begins in one of several ways.
 #[retrying(timeout_s = 3600)]
-async fn credit_by_hand(pool: &MySqlPool, way: i32) -> sqlx::Result<()> {
+async fn credit_by_hand(pool: &Arc<MySqlPool>, way: i32) -> sqlx::Result<()> {
+    #[retrying]
+    async fn generic<'c, A>(db: A) -> sqlx::Result<Transaction<'c, MySql>>
+    where
+        A: Acquire<'c, Database = MySql> + Clone,
+    {
+        db.begin().await
+    }
     let mut open = match way {
         0 => pool.begin().await?,
-        1 => MySqlPool::begin_with(pool, "BEGIN WORK").await?,
-        _ => pool.try_begin().await?.expect("the connection is idle"),
+        1 => MySqlPool::clone(pool).begin_with("BEGIN WORK").await?,
+        2 => pool.as_ref().try_begin().await?.expect("the connection is idle"),
+        3 => timeout(Duration::MAX, pool.begin()).await.unwrap()?,
+        4 => async move { pool.begin().await }.await?,
+        _ => generic(&**pool).await?,
     };
     add(&mut open, 0, 1).await?;
     open.commit().await
@@ -61,8 +73,8 @@ async fn credit_by_hand(pool: &MySqlPool, way: i32) -> sqlx::Result<()> {
 #[ignore = "needs MariaDB"]
 async fn a_cut_begin_in_a_retrying_function_swallows_no_later_write() {
     let bank = Bank::open().await;
-    let pool = pool_cut_at(&bank, "BEGIN").await;
-    for way in 0..3 {
+    let pool = Arc::new(pool_cut_at(&bank, "BEGIN").await);
+    for way in 0..6 {
         CUTTER.cut(credit_by_hand(&pool, way)).await;
         let mut connection = pool.acquire().await.unwrap();
         record(&mut *connection, way).await.unwrap();

@@ -5,7 +5,7 @@ use crate::proxy::{self, Fault};
 use retry_core::sqlx::{TransactionError, transaction};
 use retry_core::{RetryError, Transient, Verdict, caused_by, retrying};
 use sqlx::Error::RowNotFound;
-use sqlx::{Connection, Executor, MySqlConnection, MySqlPool};
+use sqlx::{ConnectOptions, Connection, Executor, MySqlConnection, MySqlPool};
 
 #[tokio::test]
 #[ignore = "needs MariaDB"]
@@ -44,6 +44,13 @@ async fn deadlock(bank: &Bank, db: &mut MySqlConnection) -> sqlx::Result<()> {
     ours
 }
 
+async fn wait_for_a_lock(bank: &Bank, db: &mut MySqlConnection) -> sqlx::Result<()> {
+    let mut rival = bank.pool.begin().await.unwrap();
+    add(&mut rival, 0, 1).await.unwrap();
+    db.execute("SET innodb_lock_wait_timeout = 1").await?;
+    add(db, 0, 1).await
+}
+
 /// Writes 1 and 2. Between them, the first attempt does what `trouble` lists.
 #[retrying(timeout_s = 3600, base_s = 0.001, bind_attempt = attempt)]
 async fn book(
@@ -59,12 +66,9 @@ async fn book(
                 "ignore a deadlock" => drop(deadlock(bank, db).await.unwrap_err()),
                 "try to write" => drop(record(&mut *db, 3).await),
                 "time out" => crate::run_out_the_timeout().await,
-                "wait for a lock" => {
-                    let mut rival = bank.pool.begin().await.unwrap();
-                    add(&mut rival, 0, 1).await.unwrap();
-                    db.execute("SET innodb_lock_wait_timeout = 1").await?;
-                    add(db, 0, 1).await?;
-                }
+                "wait for a lock" => wait_for_a_lock(bank, db).await?,
+                "nest and wait" => wait_for_a_lock(bank, &mut *db.begin().await?).await?,
+                "nest and deadlock" => deadlock(bank, &mut *db.begin().await?).await?,
                 sql => _ = db.execute(sql).await?,
             }
         }
@@ -83,7 +87,8 @@ async fn a_transaction_that_committed_nothing_is_retried() {
         &["deadlock"][..],
         &["wait for a lock"],
         &[TEMPORARY, "deadlock"],
-        &[TEMPORARY, "wait for a lock"],
+        &[TEMPORARY, "nest and wait"],
+        &["nest and deadlock"],
         &[KILL],
         &["time out"],
         &["ignore a deadlock", "try to write", "deadlock"],
@@ -121,7 +126,7 @@ async fn a_write_that_cannot_be_rolled_back_is_in_doubt_and_not_repeated() {
     for trouble in [
         &["deadlock"][..],
         &["wait for a lock"],
-        &["UPDATE accounts SET cents = -1"],
+        &["SET sql_select_limit = 0", "UPDATE accounts SET cents = -1"],
         &[TEMPORARY, "deadlock"],
         &[TEMPORARY, "UPDATE accounts SET cents = -1"],
     ] {
@@ -136,6 +141,23 @@ async fn a_write_that_cannot_be_rolled_back_is_in_doubt_and_not_repeated() {
         let gives_up = async |_: &mut _| Err::<(), TransactionError>(RowNotFound.into());
         let next = transaction(pool.begin(), gives_up).await;
         assert!(matches!(next, Err(TransactionError::RolledBack(_))), "{trouble:?}: {next:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn such_a_write_is_also_found_through_any() {
+    sqlx::any::install_default_drivers();
+    let bank = Bank::open().await;
+    let pool = sqlx::AnyPool::connect(bank.options.to_url_lossy().as_str()).await.unwrap();
+    for (write, is_kept) in [("INSERT notes VALUE (1)", true), ("INSERT scratch VALUE (1)", false)]
+    {
+        let result: Result<(), TransactionError> = transaction(pool.begin(), async |db| {
+            db.execute(write).await?;
+            Err(RowNotFound.into())
+        })
+        .await;
+        assert_eq!(matches!(result, Err(TransactionError::EndedEarly(_))), is_kept, "{result:?}");
     }
 }
 

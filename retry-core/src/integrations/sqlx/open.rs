@@ -9,7 +9,7 @@
 
 use super::TransactionError::{self, EndedEarly, InDoubt, Other, RolledBack, Statement};
 use super::warnings::{KEPT_WRITES, ROLL_BACK};
-use super::{Failure, begin::close_if_cut, discard::Discard, fence};
+use super::{Failure, begin::Driver, discard::Discard, fence};
 use crate::Transient;
 use crate::call::nesting::Step;
 use sqlx::{AssertSqlSafe, Connection, Database, Executor, Transaction};
@@ -40,7 +40,7 @@ where
     pub async fn begin(
         begin: impl Future<Output = sqlx::Result<Transaction<'static, DB>>>,
     ) -> sqlx::Result<Self> {
-        let answer = close_if_cut(DB::NAME, begin).await;
+        let answer = Driver(DB::NAME).guard(begin).await;
         let is_fenced = DB::NAME == "MySQL";
         let mut transaction = Discard::new(answer?, is_fenced);
         transaction.get().execute("SAVEPOINT retry_core").await?;
@@ -95,12 +95,11 @@ where
             self.writes = Writes::Split;
         }
         // A deadlock has rolled back already, and the next statement would clear its warning.
-        let is_kept = failure == Some(Failure::Conflict) && self.keeps_writes("").await;
-        if is_kept {
+        let is_conflict = self.is_fenced() && failure == Some(Failure::Conflict);
+        if is_conflict && self.keeps_writes("").await {
             self.writes = Writes::Split;
         }
         match self.ask("ROLLBACK TO SAVEPOINT retry_core").await {
-            Ok(()) if is_kept => {}
             Ok(()) if self.keeps_writes(ROLL_BACK).await => self.writes = Writes::Split,
             Ok(()) => self.writes = Writes::Uncommitted,
             Err(lost) if Failure::of(&lost) == Failure::Lost => {
@@ -111,7 +110,7 @@ where
                 }
             }
             // The deadlock took the savepoint with it, and nothing has passed the fence since.
-            Err(_) if self.is_fenced() && failure == Some(Failure::Conflict) => {}
+            Err(_) if is_conflict => {}
             Err(_) => self.writes = Writes::Split,
         }
         let error = self.conclude(error);
@@ -133,7 +132,8 @@ where
     /// Whether MySQL warns of writes that it could not roll back, once it has run `first`.
     async fn keeps_writes(&mut self, first: &'static str) -> bool {
         let question = AssertSqlSafe([first, KEPT_WRITES].concat());
-        self.is_fenced() && matches!(self.connection().fetch_optional(question).await, Ok(Some(_)))
+        Driver(DB::NAME).may_be_mysql()
+            && matches!(self.connection().fetch_optional(question).await, Ok(Some(_)))
     }
 
     /// Sends a statement that fails if the savepoint is gone.

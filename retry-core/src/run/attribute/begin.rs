@@ -1,29 +1,47 @@
-//! Asks the type of a call named `begin` whether it is sqlx's.
+//! Asks the receiver of a method named `begin` whether it is a pool of sqlx's.
 //!
-//! As in `half_used.rs`, a method call skips a layer whose bounds do not hold. The `guard` of the
-//! first layer is in `integrations/sqlx/begin.rs`.
+//! As in `half_used.rs`, a method call skips each layer whose bounds do not hold. The `answer` of
+//! the layers is in `integrations/sqlx/begin.rs`.
 
-use core::marker::PhantomData;
+use super::Type;
 use core::ops::Deref;
 
-pub fn ask_begin<F>(_: &F) -> IsSqlBegin<F> {
-    IsSqlBegin(PhantomData)
+pub fn ask_pool<T: ?Sized>(receiver: Type<T>) -> IsPool<T, 0> {
+    IsPool(receiver)
 }
 
-pub struct IsSqlBegin<F>(PhantomData<fn(F)>);
+/// Asks whether `T` leads to a pool in the way with this number.
+pub struct IsPool<T: ?Sized, const WAY: u8>(Type<T>);
 
-impl<F> Deref for IsSqlBegin<F> {
-    type Target = OtherBegin;
+macro_rules! layers {
+    ($($way:literal => $next:ty = $value:expr;)*) => {$(
+        impl<T: ?Sized> Deref for IsPool<T, $way> {
+            type Target = $next;
 
-    fn deref(&self) -> &OtherBegin {
-        &OtherBegin
+            fn deref(&self) -> &$next {
+                &$value
+            }
+        }
+    )*};
+}
+
+layers! {
+    0 => IsPool<T, 1> = IsPool(Type::UNKNOWN);
+    1 => IsPool<T, 2> = IsPool(Type::UNKNOWN);
+    2 => IsPool<T, 3> = IsPool(Type::UNKNOWN);
+    3 => IsPool<T, 4> = IsPool(Type::UNKNOWN);
+    4 => NoPool = NoPool;
+}
+
+pub struct NoPool;
+
+impl NoPool {
+    #[must_use]
+    pub fn answer(&self) -> Self {
+        Self
     }
-}
 
-pub struct OtherBegin;
-
-impl OtherBegin {
-    pub fn guard<F>(&self, begin: F) -> F {
+    pub fn guard<F>(self, begin: F) -> F {
         begin
     }
 }
