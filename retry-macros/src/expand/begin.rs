@@ -4,23 +4,27 @@
 //! but a pool gives its value back.
 
 use crate::syntax::fragments;
-use crate::syntax::tokens::has_word;
-use proc_macro2::{Delimiter, Group, TokenTree};
+use crate::syntax::tokens::flatten;
+use proc_macro2::{Delimiter, Group, Ident, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprAsync, ExprBlock, ExprClosure, ExprConst, ExprMethodCall, Item};
 
-/// The methods with which a pool of sqlx's begins a transaction.
-const BEGINS: [&str; 4] = ["begin", "begin_with", "try_begin", "try_begin_with"];
-
 /// The body with its guards, or `None` if it needs none or cannot be parsed.
 pub fn guard(body: &Group) -> Option<Group> {
-    BEGINS.iter().find(|name| has_word(body.stream(), name))?;
+    flatten(body.stream())
+        .iter()
+        .find(|it| matches!(it, TokenTree::Ident(name) if is_begin(name)))?;
     let mut block: ExprBlock =
         syn::parse2(fragments::for_reprinting(body.to_token_stream())).ok()?;
     let mut guards = Guards::default();
     guards.visit_block_mut(&mut block.block);
     guards.is_changed.then(|| syn::parse_quote!(#block))
+}
+
+/// Whether a pool of sqlx's begins a transaction by a method of this name.
+fn is_begin(name: &Ident) -> bool {
+    matches!(&*name.to_string(), "begin" | "begin_with" | "try_begin" | "try_begin_with")
 }
 
 #[derive(Default)]
@@ -41,10 +45,7 @@ impl VisitMut for Guards {
         visit_mut::visit_expr_mut(self, expr);
         self.borrows = outer;
         if let Expr::MethodCall(call) = expr {
-            if !self.borrows
-                && call.attrs.is_empty()
-                && BEGINS.iter().any(|name| call.method == name)
-            {
+            if !self.borrows && call.attrs.is_empty() && is_begin(&call.method) {
                 (*expr, self.is_changed) = (guarded(call), true);
             }
         }
