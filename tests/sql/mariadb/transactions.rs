@@ -146,6 +146,17 @@ async fn a_write_that_cannot_be_rolled_back_is_in_doubt_and_not_repeated() {
 
 #[tokio::test]
 #[ignore = "needs MariaDB"]
+async fn such_a_write_is_not_forgotten_if_the_connection_is_lost_after_its_warning() {
+    let bank = Bank::open().await;
+    bank.pool.execute("ALTER TABLE transfers ENGINE = MyISAM").await.unwrap();
+    let pool = bank.proxied(1, proxy::once("/*! ROLLBACK", Fault::DropRequest)).await;
+    let result = book(&bank, &pool, &["nest and wait"]).await;
+    assert_eq!(bank.transfers().await, [1]);
+    assert!(result.unwrap_err().in_doubt());
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
 async fn such_a_write_is_also_found_through_any() {
     sqlx::any::install_default_drivers();
     let bank = Bank::open().await;

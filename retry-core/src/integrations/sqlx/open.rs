@@ -96,11 +96,14 @@ where
         }
         // A deadlock has rolled back already, and the next statement would clear its warning.
         let is_conflict = self.is_fenced() && failure == Some(Failure::Conflict);
-        if is_conflict && self.keeps_writes("").await {
+        let has_warned = is_conflict && self.keeps_writes("").await.unwrap_or(false);
+        if has_warned {
             self.writes = Writes::Split;
         }
         match self.ask("ROLLBACK TO SAVEPOINT retry_core").await {
-            Ok(()) if self.keeps_writes(ROLL_BACK).await => self.writes = Writes::Split,
+            Ok(()) if self.keeps_writes(ROLL_BACK).await.unwrap_or(has_warned) => {
+                self.writes = Writes::Split;
+            }
             Ok(()) => self.writes = Writes::Uncommitted,
             Err(lost) if Failure::of(&lost) == Failure::Lost => {
                 // anyhow hides a lost connection, and a pooler may report one by a code of its own.
@@ -130,10 +133,12 @@ where
     }
 
     /// Whether MySQL warns of writes that it could not roll back, once it has run `first`.
-    async fn keeps_writes(&mut self, first: &'static str) -> bool {
+    async fn keeps_writes(&mut self, first: &'static str) -> sqlx::Result<bool> {
+        if !Driver(DB::NAME).may_be_mysql() {
+            return Ok(false);
+        }
         let question = AssertSqlSafe([first, KEPT_WRITES].concat());
-        Driver(DB::NAME).may_be_mysql()
-            && matches!(self.connection().fetch_optional(question).await, Ok(Some(_)))
+        Ok(self.connection().fetch_optional(question).await?.is_some())
     }
 
     /// Sends a statement that fails if the savepoint is gone.
