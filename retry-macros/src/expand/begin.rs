@@ -4,8 +4,8 @@
 //! but a pool gives its value back.
 
 use crate::syntax::fragments;
-use crate::syntax::tokens::flatten;
-use proc_macro2::{Delimiter, Group, Ident, TokenTree};
+use crate::syntax::tokens::{call_over, flatten};
+use proc_macro2::{Group, Ident, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprAsync, ExprBlock, ExprClosure, ExprConst, ExprMethodCall, Item};
@@ -27,6 +27,7 @@ fn is_begin(name: &Ident) -> bool {
     matches!(&*name.to_string(), "begin" | "begin_with" | "try_begin" | "try_begin_with")
 }
 
+/// The visitor that puts the guards in.
 #[derive(Default)]
 struct Guards {
     is_changed: bool,
@@ -57,7 +58,7 @@ impl VisitMut for Guards {
     fn visit_expr_const_mut(&mut self, _: &mut ExprConst) {}
 }
 
-/// `(question).guard(call)`, over the span of `call`, so that errors point as before.
+/// `(question).guard(call)`, over the span of `call`.
 fn guarded(call: &ExprMethodCall) -> Expr {
     let receiver = &call.receiver;
     // The copy of the receiver never runs, and moves nothing, since its branch does not return.
@@ -69,10 +70,6 @@ fn guarded(call: &ExprMethodCall) -> Expr {
         }
         __retry::ask_pool(__receiver).answer()
     });
-    let first = call.to_token_stream().into_iter().next().as_ref().map(TokenTree::span);
-    let mut arguments = Group::new(Delimiter::Parenthesis, call.to_token_stream());
-    arguments.set_span(call.paren_token.span.close());
-    Expr::Verbatim(
-        quote_spanned!(first.unwrap_or(call.method.span())=> (#question).guard #arguments),
-    )
+    let (first, arguments) = call_over(call, call.to_token_stream());
+    Expr::Verbatim(quote_spanned!(first=> (#question).guard #arguments))
 }

@@ -1,6 +1,7 @@
 //! Helpers for raw tokens. The body is emitted as the user's own tokens, so half-typed code expands.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use std::collections::HashSet;
 
 /// The name of `self` where it has to be rebound. `#[async_trait]` uses this name too.
@@ -29,6 +30,16 @@ pub fn regroup(like: &Group, inside: TokenStream) -> TokenTree {
     let mut group = Group::new(like.delimiter(), inside);
     group.set_span(like.span());
     group.into()
+}
+
+/// The first span of `code`, and `arguments` in parentheses at its last. A call that begins at the one
+/// and ends with the other covers the same text as `code`, so errors point as before.
+pub fn call_over(code: &impl ToTokens, arguments: TokenStream) -> (Span, Group) {
+    let tokens = Vec::from_iter(code.to_token_stream());
+    let span = |token: Option<&TokenTree>| token.map_or_else(Span::call_site, TokenTree::span);
+    let mut arguments = Group::new(Delimiter::Parenthesis, arguments);
+    arguments.set_span(span(tokens.last()));
+    (span(tokens.first()), arguments)
 }
 
 /// The name of an identifier, without any `r#`.

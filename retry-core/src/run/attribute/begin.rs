@@ -10,7 +10,7 @@ pub fn ask_pool<T: ?Sized>(receiver: Type<T>) -> IsPool<T, 0> {
     IsPool(receiver)
 }
 
-/// Asks whether `T` leads to a pool in the way with this number.
+/// Asks whether `T` is a pool behind `WAY` pointers, from 0 to 3, or with 4, a generic `Acquire`.
 pub struct IsPool<T: ?Sized, const WAY: u8>(Type<T>);
 
 macro_rules! layers {
@@ -33,6 +33,7 @@ layers! {
     4 => NoPool = NoPool;
 }
 
+/// The answer for any other receiver. Its guard does nothing.
 pub struct NoPool;
 
 impl NoPool {

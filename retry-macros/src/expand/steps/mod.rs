@@ -14,10 +14,10 @@ use crate::syntax::expressions::{callee, peel};
 use crate::syntax::fragments;
 use crate::syntax::macro_arguments::expressions_in;
 use crate::syntax::macros::is_familiar;
-use crate::syntax::tokens::{name_of, regroup};
+use crate::syntax::tokens::{call_over, name_of, regroup};
 use core::mem;
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 use spelling::Source;
 use std::collections::HashSet;
 use syn::parse::{ParseStream, Parser};
@@ -309,11 +309,8 @@ fn tested_if(is_result: bool) -> Role {
 /// `__retry::function(counter, expr)`, over the span of `expr`. The call has the user's hygiene, since
 /// the compiler joins two spans only if theirs agrees.
 fn wrap(function: &str, counter: &TokenStream, expr: &Expr) -> Expr {
-    let (tokens, value) = (Vec::from_iter(expr.to_token_stream()), peel(expr));
-    let span = |token: Option<&TokenTree>| token.map_or_else(Span::call_site, TokenTree::span);
-    let (first, last) = (span(tokens.first()), span(tokens.last()));
-    let mut arguments = Group::new(Delimiter::Parenthesis, quote!(#counter, #value));
-    arguments.set_span(last);
+    let value = peel(expr);
+    let (first, arguments) = call_over(expr, quote!(#counter, #value));
     let function = Ident::new(function, first);
     Expr::Verbatim(quote_spanned!(first=> __retry::#function #arguments))
 }
