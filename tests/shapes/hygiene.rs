@@ -216,9 +216,9 @@ mod a_begin_that_is_not_sqls_stays_as_it_is {
     #[retrying(base_s = 0.001)]
     async fn call(flaky: &Flaky) -> io::Result<(u32, usize)> {
         #![allow(unused_variables)]
-        let __begin = "abc";
+        let __receiver = Session { flaky };
         let hits = Session { flaky }.begin().await?;
-        Result::Ok((hits, Session { flaky }.begin_with(&__begin.to_uppercase()).await))
+        Result::Ok((hits, __receiver.begin_with(&"abc".to_uppercase()).await))
     }
     #[test]
     fn case() {

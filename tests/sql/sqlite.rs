@@ -217,34 +217,19 @@ async fn a_failure_through_any_is_rolled_back() {
 }
 
 #[tokio::test]
-async fn a_begin_of_your_own_keeps_its_inferred_type_its_borrows_and_its_destructors() {
-    struct Store(SqlitePool, tokio::sync::mpsc::Sender<()>);
-    struct Lock(tokio::sync::mpsc::Sender<()>);
-    impl Drop for Lock {
-        fn drop(&mut self) {
-            let freed = self.0.clone();
-            tokio::spawn(async move { freed.send(()).await });
-        }
-    }
+async fn a_begin_of_your_own_keeps_its_inferred_type_and_a_block_its_borrows() {
+    struct Store(SqlitePool);
     impl Store {
         async fn begin<T>(&self, work: impl AsyncFnOnce(&SqlitePool) -> T) -> T {
-            let _lock = Lock(self.1.clone());
             work(&self.0).await
         }
     }
-    #[retrying(attempts = 1, timeout_s = 3600)]
+    #[retrying]
     async fn count(store: &Store) -> sqlx::Result<i64> {
         let begun = [&store.0].map(|pool| async { pool.begin().await });
         futures::future::try_join_all(begun).await?;
-        let read = async |pool: &SqlitePool| {
-            crate::run_out_the_timeout::<()>().await;
-            query_scalar("SELECT 1").fetch_one(pool).await
-        };
-        store.begin(read).await
+        store.begin(async |pool| query_scalar("SELECT 1").fetch_one(pool).await).await
     }
-    let (freed, mut is_freed) = tokio::sync::mpsc::channel(1);
-    let store = Store(database("own-begin", SqliteJournalMode::Wal).await, freed);
-    count(&store).await.unwrap_err();
-    drop(store);
-    assert_eq!(is_freed.recv().await, Some(()));
+    let store = Store(database("own-begin", SqliteJournalMode::Wal).await);
+    assert_eq!(count(&store).await.unwrap(), 1);
 }

@@ -6,7 +6,7 @@ use retry_core::retrying;
 use retry_core::sqlx::{TransactionError, transaction};
 use sqlx::{Acquire, MySql, MySqlPool, Transaction};
 use std::{sync::Arc, time::Duration};
-use tokio::time::timeout;
+use tokio::{sync::mpsc, time::timeout};
 
 static CUTTER: Cutter = Cutter::new();
 
@@ -81,6 +81,35 @@ async fn a_cut_begin_in_a_retrying_function_swallows_no_later_write() {
         connection.return_to_pool().await;
         assert_eq!(bank.transfers().await, (0..=way).collect::<Vec<_>>());
     }
+}
+
+/// It is cut before it connects, so this needs no server.
+#[tokio::test(start_paused = true)]
+async fn a_cut_begin_of_your_own_type_keeps_the_tasks_that_its_destructors_spawn() {
+    struct Store(MySqlPool, mpsc::Sender<()>);
+    struct Lock(mpsc::Sender<()>);
+    impl Drop for Lock {
+        fn drop(&mut self) {
+            let freed = self.0.clone();
+            tokio::spawn(async move { freed.send(()).await });
+        }
+    }
+    impl Store {
+        async fn begin(&self) -> sqlx::Result<Transaction<'static, MySql>> {
+            let _lock = Lock(self.1.clone());
+            std::future::pending::<()>().await;
+            self.0.begin().await
+        }
+    }
+    #[retrying(attempts = 1, timeout_s = 3600)]
+    async fn book(store: &Store) -> sqlx::Result<()> {
+        store.begin().await?.commit().await
+    }
+    let (freed, mut is_freed) = mpsc::channel(1);
+    let store = Store(MySqlPool::connect_lazy("mysql://127.0.0.1/bank").unwrap(), freed);
+    book(&store).await.unwrap_err();
+    drop(store);
+    assert_eq!(is_freed.recv().await, Some(()));
 }
 
 mod recipe {
