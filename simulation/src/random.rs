@@ -33,7 +33,11 @@ impl World {
         };
         let scale = Scale { per_s, seconds: calls / per_s, latency_s, heaviest: load.heaviest };
         let mirrors = if dice.chance(0.25) { 2 + dice.below(2) } else { 1 };
-        let servers = (0..mirrors).map(|_| dice.server(scale)).collect();
+        let mut servers: Vec<_> = (0..mirrors).map(|_| dice.server(scale)).collect();
+        // A decline is the right answer, so no mirror declines more than the first.
+        for mirror in &mut servers[1..] {
+            mirror.faults.retain(|fault| !matches!(fault.effect, Effect::Declined));
+        }
         Self { seed, servers, load, client: dice.client(latency_s, mirrors > 1) }
     }
 }
