@@ -162,7 +162,8 @@ impl Running {
             begins_s = self.busy_until_s;
         }
         let spread_s = (latency_s.end - latency_s.start) * self.latency.random::<f64>();
-        let answered_s = begins_s + latency_s.start + spread_s;
+        // tokio's timer counts whole milliseconds, and a slot must be free when its answer arrives.
+        let answered_s = ((begins_s + latency_s.start + spread_s) * 1e3).round() / 1e3;
         self.quota.take(now, job.weight, answered_s);
         answered_s
     }

@@ -1,37 +1,74 @@
-//! Seeded simulations that drive the real core in virtual time. Prints Markdown, and draws
-//! `docs/overload.svg` and `docs/rate-limit.svg`.
+//! Runs the named worlds of `simulation/` with our clients and the peers'. It prints the tables, writes them
+//! into `docs/performance.md`, and draws that page's pictures.
 
-mod breaker;
-mod failover;
-mod overload;
+mod aws;
+mod backon;
+mod hedges;
 mod plot;
-mod rate_limit;
-mod seatbelt_time;
-mod tail;
-mod world;
+mod rate_limits;
+mod tables;
+mod throttle_net;
+
+use anyhow::{Context, Result};
+use retry_simulation::named::{breaker, endpoints, overload};
+use retry_simulation::{Job, Outcome, Patience, Provider, Run, World};
+use std::fs;
+use std::sync::Arc;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs");
 
-fn main() -> anyhow::Result<()> {
+/// A client's name, and how to run a world with it.
+type Client = (&'static str, fn(&World) -> Run);
+
+fn main() -> Result<()> {
     let only = std::env::args().nth(1);
     let wanted = |section| only.as_deref().is_none_or(|only| only == section);
     if wanted("rate-limit") {
-        rate_limit::print();
+        publish("rate-limit", &rate_limits::table())?;
         plot::rate_limit(&format!("{DOCS}/rate-limit.svg"))?;
     }
     if wanted("hedge") {
-        tail::print();
+        publish("hedge", &tables::hedges())?;
     }
     if wanted("failover") {
-        failover::print();
+        publish("failover", &tables::bounds(&endpoints::bounds(), 10))?;
     }
     if wanted("overload") {
-        let runs = overload::CLIENTS.map(|(name, client)| (name, overload::Run::new(client, 0)));
-        overload::print(&runs);
+        let runs = [
+            ("backon's default", backon::default(&overload::plain())),
+            ("our default", overload::plain().run()),
+            ("ours with a budget", overload::with_budget().run()),
+            ("ours with a breaker", overload::with_breaker().run()),
+        ];
+        publish("overload", &tables::overload(&runs))?;
         plot::overload(&runs, &format!("{DOCS}/overload.svg"))?;
     }
     if wanted("breaker") {
-        breaker::print();
+        publish("breaker", &tables::bounds(&breaker::bounds(), 20))?;
     }
     Ok(())
+}
+
+/// Prints a table, and puts it between the page's two comments with its name.
+fn publish(name: &str, table: &str) -> Result<()> {
+    println!("{table}");
+    let path = format!("{DOCS}/performance.md");
+    let page = fs::read_to_string(&path)?;
+    let mark = format!("<!-- simulate {name} -->\n");
+    let parts = page.split_once(&mark).zip(page.rsplit_once(&mark));
+    let ((before, _), (_, after)) = parts.with_context(|| format!("{path} has no {mark}"))?;
+    Ok(fs::write(path, format!("{before}{mark}\n{table}\n{mark}{after}"))?)
+}
+
+/// Runs a peer, which cannot see a deadline that is set with `within`. Its call is dropped instead, but only
+/// after the time for one more answer, since a deadline cuts no attempt of ours.
+fn run_peer<C>(world: &World, connect: impl Fn(Arc<Provider>) -> C) -> Run
+where
+    C: AsyncFn(Job) -> Outcome + 'static,
+{
+    let mut world = world.clone();
+    if let Patience::Deadline(seconds) = world.load.patience {
+        world.load.patience = Patience::Drops(seconds + world.servers[0].latency_s.end);
+    }
+    world.run_with(connect)
 }

@@ -1,8 +1,6 @@
 //! The runtime of the AWS SDK in its adaptive retry mode, with the simulated provider in place of
 //! its HTTP client.
 
-use super::api::Api;
-use crate::world::Failure;
 use aws_smithy_async::rt::sleep::TokioSleep;
 use aws_smithy_async::time::TimeSource;
 use aws_smithy_runtime::client::orchestrator::operation::Operation;
@@ -14,15 +12,24 @@ use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse, Or
 use aws_smithy_runtime_api::client::retries::classifiers::{ClassifyRetry, RetryAction};
 use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::retry::{ErrorKind, RetryConfig, RetrySpec};
+use retry_simulation::{Failure, Job, Provider, Run, World};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
-pub fn operation(api: Arc<Api>) -> Operation<(), (), io::Error> {
+pub fn adaptive(world: &World) -> Run {
+    fastrand::seed(world.seed);
+    crate::run_peer(world, |provider| {
+        let operation = operation(provider);
+        async move |job| operation.invoke(job).await.map_err(|_| Failure::Unavailable)
+    })
+}
+
+fn operation(provider: Arc<Provider>) -> Operation<Job, (), io::Error> {
     // The SDK keeps a rate limiter for each name until the process ends.
     static RUNS: AtomicU32 = AtomicU32::new(0);
-    let (clock, connector) = (Clock(tokio::time::Instant::now()), Connector(api));
+    let (clock, connector) = (Clock(tokio::time::Instant::now()), Connector(provider));
     let connector = SharedHttpConnector::new(connector);
     Operation::builder()
         .service_name(format!("run-{}", RUNS.fetch_add(1, Ordering::Relaxed)))
@@ -35,7 +42,13 @@ pub fn operation(api: Arc<Api>) -> Operation<(), (), io::Error> {
         // The newest behaviour version of the SDK selects these rules.
         .standard_retry(&RetryConfig::adaptive().with_retry_spec(RetrySpec::v2_1()))
         .retry_classifier(Throttling)
-        .serializer(|()| Ok(HttpRequest::empty()))
+        .serializer(|job: Job| {
+            let mut request = HttpRequest::empty();
+            // The SDK drops extensions when it clones a request, so the job goes in headers.
+            request.headers_mut().insert("weight", job.weight.to_string());
+            request.headers_mut().insert("locked", job.is_locked.to_string());
+            Ok(request)
+        })
         .deserializer(|response| {
             let throttled = || OrchestratorError::operation(io::Error::other("throttled"));
             response.status().is_success().then_some(()).ok_or_else(throttled)
@@ -53,16 +66,19 @@ impl TimeSource for Clock {
 }
 
 #[derive(Debug)]
-struct Connector(Arc<Api>);
+struct Connector(Arc<Provider>);
 
 impl HttpConnector for Connector {
-    fn call(&self, _: HttpRequest) -> HttpConnectorFuture {
-        let api = Arc::clone(&self.0);
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let provider = Arc::clone(&self.0);
+        let weight = request.headers().get("weight").unwrap().parse().unwrap();
+        let is_locked = request.headers().get("locked") == Some("true");
+        let job = Job { index: 0, process: 0, weight, is_locked };
         HttpConnectorFuture::new(async move {
-            let outcome = api.request().await;
+            let outcome = provider.send(0, job).await;
             let status = if outcome.is_ok() { 200 } else { 429 };
             let mut response = HttpResponse::new(status.try_into().unwrap(), SdkBody::empty());
-            if let Some(hint) = outcome.err().and_then(Failure::hint) {
+            if let Err(Failure::Throttled { hint: Some(hint) }) = outcome {
                 response.headers_mut().insert("retry-after", hint.as_secs().to_string());
             }
             Ok(response)
