@@ -21,8 +21,9 @@ const LONGER: f64 = 1.5;
 const STRAGGLER_S: f64 = 5.0;
 /// Failures come in clusters, so harm must show with most of this many seeds, the world's own among them.
 const SEEDS: u64 = 3;
-/// It takes this many requests, over at least a second, to say that two thirds fail.
-const EVIDENCE: usize = 20;
+/// Whether two thirds fail is judged by the requests of a second, within these bounds. Fewer could fail by
+/// chance, and more would overlook a short outage at a high rate.
+const EVIDENCE: (usize, usize) = (20, 60);
 /// A breaker may go on refusing for this long after the last of those failures, as it probes once a second.
 const RECOVERY_S: f64 = 3.0;
 
@@ -139,7 +140,7 @@ fn outages(run: &Run, process: usize) -> Vec<RangeInclusive<f64>> {
     let outages = firsts.filter_map(|first| {
         let (rest, start_s) = (&requests[first..], requests[first].sent_s);
         let in_a_second = rest.partition_point(|request| request.sent_s < start_s + 1.0);
-        let window = rest.get(..in_a_second.max(EVIDENCE))?;
+        let window = rest.get(..in_a_second.clamp(EVIDENCE.0, EVIDENCE.1))?;
         let ends_s = window.iter().filter(has_failed).map(|request| request.ended_s);
         let is_outage = 3 * ends_s.clone().count() >= 2 * window.len();
         is_outage.then(|| start_s..=ends_s.fold(start_s, f64::max) + RECOVERY_S)
