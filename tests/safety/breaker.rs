@@ -246,18 +246,90 @@ async fn retries_that_were_asleep_when_it_opened_are_refused() {
 }
 
 #[test]
-fn what_only_when_retries_is_no_outage() {
-    #[retrying(breaker = breaker, when = |error| error.kind() == PermissionDenied, sleep = |_| ())]
-    fn call(breaker: &Breaker) -> io::Result<()> {
-        Err(PermissionDenied.into())
+fn of_what_only_when_retries_a_certain_refusal_is_no_outage() {
+    #[derive(Clone, Copy, Debug, Transient)]
+    enum Error {
+        #[permanent(no_effect)]
+        Expired,
+        Foreign,
     }
-    let breaker = Breaker::new();
-    call(&breaker).unwrap_err();
-    let expired =
-        retry_core::condition::transient().or(|error: &io::Error| error.kind() == PermissionDenied);
-    let retrier = Retrier::new(Policy::DEFAULT).condition(expired).breaker(&breaker).sleep(|_| ());
-    assert_eq!(retrier.retry(|| Err::<(), _>(PermissionDenied.into())).unwrap_err().attempts(), 3);
-    assert!(breaker.health() >= 1.0);
+    impl From<retry_core::Rejected> for Error {
+        fn from(_: retry_core::Rejected) -> Self {
+            Self::Expired
+        }
+    }
+    #[retrying(breaker = breaker, when = |_| true, sleep = |_| ())]
+    fn call(breaker: &Breaker, error: Error) -> Result<(), Error> {
+        Err(error)
+    }
+    for (error, is_outage) in [(Error::Expired, false), (Error::Foreign, true)] {
+        let (first, second) = (Breaker::new(), Breaker::new());
+        let when = retry_core::condition::transient().or(|_: &Error| true);
+        let retrier = Retrier::new(Policy::DEFAULT).condition(when).breaker(&second).sleep(|_| ());
+        for _ in 0..30 {
+            call(&first, error).unwrap_err();
+            retrier.retry(|| Err::<(), _>(error)).unwrap_err();
+        }
+        assert_eq!([first.is_open(), second.is_open()], [is_outage; 2]);
+    }
+}
+
+/// A success takes 50 ms, and a failure `failure_s`, unless the timeout comes first.
+#[retrying(breaker = breaker, timeout_s = 1)]
+async fn flaky(
+    breaker: &Breaker,
+    random: &Mutex<u64>,
+    share: f64,
+    failure_s: f64,
+) -> io::Result<()> {
+    let fails = draw(random) < share;
+    if !fails || failure_s > 0.0 {
+        sleep(secs(if fails { failure_s } else { 0.05 })).await;
+    }
+    if fails { refused() } else { Ok(()) }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_few_failures_of_a_batch_are_no_outage_though_they_arrive_together() {
+    for failure_s in [0.0, 0.01, 60.0] {
+        let (breaker, random) = (Breaker::new(), Mutex::new(1));
+        let mut failed = 0;
+        for _ in 0..10 {
+            let batch = (0..1000).map(|_| flaky(&breaker, &random, 0.05, failure_s));
+            failed += failures(&join_all(batch).await);
+        }
+        // With no breaker, 1.25 fail on average.
+        assert!(failed <= 5, "{failed} of 10,000, with failures after {failure_s} s");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn it_opens_when_most_requests_fail_whether_early_or_late() {
+    for (share, failure_s) in [(0.95, 0.0), (0.95, 60.0), (1.0, 0.0), (1.0, 60.0)] {
+        let (breaker, random) = (Breaker::new(), Mutex::new(1));
+        arrivals(100, async || flaky(&breaker, &random, share, failure_s).await).await;
+        assert!(breaker.is_open(), "{share} fail after {failure_s} s");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn dropped_calls_do_not_keep_it_closed() {
+    let (breaker, random) = (Breaker::new(), Mutex::new(1));
+    let dropped = || tokio::time::timeout(secs(0.5), flaky(&breaker, &random, 1.0, 60.0));
+    join_all((0..1000).map(|_| dropped())).await;
+    arrivals(600, async || flaky(&breaker, &random, 1.0, 0.0).await).await;
+    assert!(breaker.is_open());
+}
+
+#[test]
+fn chance_refuses_under_one_call_in_a_thousand_while_half_fail() {
+    #[retrying(attempts = 1, breaker = breaker, rng = || draw(random), clock = || Duration::ZERO)]
+    fn call(breaker: &Breaker, random: &Mutex<u64>, sent: &Count) -> io::Result<()> {
+        if draw(random) < 0.5 { sent.fail(TimedOut) } else { sent.succeed() }
+    }
+    let (breaker, random, sent) = (Breaker::new(), Mutex::new(1), Count::default());
+    (0..100_000).for_each(|_| drop(call(&breaker, &random, &sent)));
+    assert!(sent.get() > 99_900, "{} were sent", sent.get());
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Failover.
 
 use super::*;
-use retry_core::Endpoints;
+use retry_core::condition::{Condition, HasStatus, status, transient};
+use retry_core::{Endpoints, Hedge};
 
 mod failover_does_not_wait_for_a_dead_endpoint {
     use super::*;
@@ -115,24 +116,131 @@ fn it_moves_on_from_an_endpoint_that_was_retried_in_vain() {
     assert!(Endpoints::<u8>::try_new([]).unwrap_err().to_string().contains("at least 1"));
 }
 
+/// Gives the mirror that answered. `time_s` says how long each takes.
+#[retrying(effect = none, timeout_s = 10, hedge = hedge)]
+async fn hedged(
+    mirrors: &Endpoints<u8>,
+    hedge: &Hedge,
+    time_s: &impl Fn(u8) -> f64,
+) -> io::Result<u8> {
+    let get = async |&mirror: &u8| {
+        sleep(secs(time_s(mirror))).await;
+        Ok(mirror)
+    };
+    mirrors.try_each_async(get).await
+}
+
 #[tokio::test(start_paused = true)]
-async fn a_round_that_loses_to_its_hedge_is_no_failure() {
-    #[retrying(effect = none, hedge = hedge)]
-    async fn fetch(
-        mirrors: &Endpoints<u8>,
-        hedge: &retry_core::Hedge,
-        sent: &Count,
-    ) -> io::Result<u8> {
+async fn a_hedge_asks_the_next_endpoint_and_one_that_keeps_losing_is_left() {
+    let (mirrors, hedge) = (Endpoints::new([0, 1]), Hedge::new(0.05));
+    let first_hangs = |mirror| if mirror == 0 { 600.0 } else { 0.01 };
+    for (losses, first) in [(1, 0), (2, 0), (1, 0), (3, 1)] {
+        for _ in 0..100 {
+            assert_eq!(hedged(&mirrors, &hedge, &|_| 0.01).await.unwrap(), 0);
+        }
+        for _ in 0..losses {
+            let start = Instant::now();
+            assert_eq!(hedged(&mirrors, &hedge, &first_hangs).await.unwrap(), 1);
+            assert_eq!(start.elapsed(), secs(0.02));
+        }
+        assert_eq!(*mirrors.current(), first);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mirror_that_mostly_hangs_fails_no_call_and_is_left() {
+    #[retrying(effect = none, timeout_s = 1)]
+    async fn fetch(mirrors: &Endpoints<u8>, random: &Mutex<u64>, hung: &Count) -> io::Result<()> {
         let get = async |&mirror: &u8| {
-            sleep(secs(if sent.add().is_multiple_of(50) { 1.0 } else { 0.01 })).await;
-            Ok(mirror)
+            let hangs = mirror == 0 && draw(random) < 0.9 && hung.add() > 0;
+            sleep(secs(if hangs { 100.0 } else { 0.02 })).await;
+            Ok(())
         };
         mirrors.try_each_async(get).await
     }
-    let (mirrors, hedge, sent) =
-        (Endpoints::new([0, 1]), retry_core::Hedge::new(0.05), Count::default());
-    for _ in 0..200 {
-        assert_eq!(fetch(&mirrors, &hedge, &sent).await.unwrap(), 0);
+    let (mirrors, random, hung) = (Endpoints::new([0, 1]), Mutex::new(1), Count::default());
+    assert_eq!(failures(&arrivals(3000, async || fetch(&mirrors, &random, &hung).await).await), 0);
+    assert!(hung.get() < 400, "{} requests hung", hung.get());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_retry_of_a_cut_round_goes_on_though_others_are_served_and_passes_over_a_held_endpoint()
+{
+    #[retrying(effect = none)]
+    async fn fetch(mirrors: &Endpoints<u8>, asked: &Mutex<Vec<u8>>) -> Result<(), ApiError> {
+        let get = async |&mirror: &u8| {
+            asked.lock().unwrap().push(mirror);
+            match mirror {
+                1 => Err(ApiError::Throttled(Some(secs(60.0)))),
+                3 => Ok(()),
+                _ => std::future::pending().await,
+            }
+        };
+        mirrors.try_each_async(get).await
     }
-    assert!(sent.get() > 200);
+    #[retrying(effect = none, timeout_s = 1)]
+    async fn outer(mirrors: &Endpoints<u8>, asked: &Mutex<Vec<u8>>) -> io::Result<()> {
+        fetch(mirrors, asked).await.map_err(|_| Other.into())
+    }
+    let (mirrors, asked) = (Endpoints::new([0, 1, 2, 3]), Mutex::default());
+    let others = arrivals(300, async || mirrors.try_each(|_| io::Result::Ok(())));
+    tokio::join!(outer(&mirrors, &asked), others).0.unwrap();
+    assert_eq!((asked.into_inner().unwrap(), *mirrors.current()), (vec![0, 1, 2, 3], 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn rounds_that_are_joined_in_one_attempt_all_begin_with_the_first() {
+    #[retrying]
+    async fn all(mirrors: &Endpoints<u8>) -> io::Result<Vec<u8>> {
+        let hedge = Hedge::new(0.05);
+        join_all((0..5).map(|_| hedged(mirrors, &hedge, &|_| 0.01))).await.into_iter().collect()
+    }
+    assert_eq!(all(&Endpoints::new([0, 1])).await.unwrap(), [0; 5]);
+}
+
+#[derive(Debug, PartialEq)]
+struct Status(u16);
+
+impl HasStatus for Status {
+    fn status(&self) -> Option<u16> {
+        Some(self.0)
+    }
+}
+
+#[test]
+fn a_404_moves_on_only_its_own_round_and_hides_no_outage() {
+    let mirrors = Endpoints::new([0, 1]);
+    let get = |answers: [u16; 2]| {
+        mirrors.try_each_when(status([404, 503]), |&mirror| match answers[mirror] {
+            200 => Ok(mirror),
+            other => Err(Status(other)),
+        })
+    };
+    for _ in 0..10 {
+        assert_eq!((get([404, 200]), *mirrors.current()), (Ok(1), 0));
+    }
+    assert_eq!(get([403, 200]), Err(Status(403)));
+    assert_eq!([get([503, 404]), get([404, 503])], [Err(Status(503)), Err(Status(503))]);
+}
+
+#[tokio::test]
+async fn an_anyhow_error_fails_over_and_a_dead_endpoint_is_left() {
+    let (mirrors, to_first) = (Endpoints::new([0, 1]), Count::default());
+    let get = async |&mirror: &u8| -> anyhow::Result<()> {
+        Ok(if mirror == 0 { to_first.fail(TimedOut) } else { Ok(()) }?)
+    };
+    for _ in 0..20 {
+        mirrors.try_each_async_when(retry_core::caused_by::<io::Error>(), get).await.unwrap();
+    }
+    assert_eq!((to_first.get(), *mirrors.current()), (3, 1));
+}
+
+#[test]
+fn a_condition_does_not_repeat_what_must_not_be() {
+    #[retrying(idempotent = false)]
+    fn pay(banks: &Endpoints<u8>, sent: &Count) -> Result<(), RetryError<io::Error>> {
+        banks.try_each_when(transient().or(|_: &io::Error| true), |_| sent.fail(Other))
+    }
+    let sent = Count::default();
+    assert!(pay(&Endpoints::new([0, 1]), &sent).unwrap_err().in_doubt() && sent.get() == 1);
 }

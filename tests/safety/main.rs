@@ -9,6 +9,7 @@ mod endpoints;
 mod futures;
 mod hedge;
 mod limited;
+mod limits_together;
 mod nested_attempts;
 mod nested_deadlines;
 mod nested_effects;
@@ -87,6 +88,17 @@ impl Count {
 /// Retryable, and certainly without effect.
 fn refused() -> io::Result<()> {
     Err(ConnectionRefused.into())
+}
+
+/// Starts a call every 10 ms, and gives their results.
+async fn arrivals<T>(count: u32, call: impl AsyncFn() -> T) -> Vec<T> {
+    use ::futures::StreamExt;
+    let ticks = ::futures::stream::iter(0..count).then(|_| sleep(secs(0.01)));
+    ticks.map(|()| call()).buffer_unordered(usize::MAX).collect().await
+}
+
+fn failures<T, E>(results: &[Result<T, E>]) -> usize {
+    results.iter().filter(|result| result.is_err()).count()
 }
 
 fn secs(seconds: f64) -> Duration {

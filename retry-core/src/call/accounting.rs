@@ -1,13 +1,22 @@
 //! How the outcome of an attempt counts in the limits that the call shares.
 //!
-//! Where nested calls share a limit, the innermost one counts the request, and tells the others so.
+//! Where nested calls share a limit, the innermost one counts the request, and tells the others so. A call
+//! further out still counts a failure that no call inside it has ended on.
 
 use super::config::{Config, Limit};
 use super::failure::Failed;
 use super::running::Running;
 use super::{Call, telemetry};
-use crate::Breaker;
 use crate::classify::verdict::Provider;
+use crate::{Breaker, Reason};
+use core::mem::take;
+use core::time::Duration;
+
+/// How many healthy answers inside an attempt count only once that attempt turns out healthy too.
+///
+/// They may have come from a cache, and would then hide an outage. Any further ones count at once, since
+/// an attempt may last for days.
+const HELD_ANSWERS: u32 = 4;
 
 impl Call {
     /// Counts an attempt as a success before it ends, since a stream's connection may last for days.
@@ -21,54 +30,102 @@ impl Call {
         if attempt.is_counted {
             return;
         }
-        let counted = attempt.scope.findings().counted_inside;
+        self.outer.set_paced(false);
+        let inside = attempt.scope.findings();
         if let Some(budget) = config.shared.budget {
             self.outer.count_in(Limit::Budget, config);
-            if !counted[Limit::Budget as usize] {
+            if !inside.counted_inside[Limit::Budget as usize] {
                 budget.deposit();
             }
         }
         if let Some(breaker) = config.shared.breaker {
-            self.outer.count_in(Limit::Breaker, config);
-            if !counted[Limit::Breaker as usize] {
-                record(breaker, true, config);
-            }
+            breaker.end(take(&mut self.outer.shares_admission), false);
+            self.count_healthy(breaker, inside.healthy_answers, config);
         }
         #[cfg(feature = "std")]
-        self.tell_pacer(None, counted[Limit::Pacer as usize], config);
+        self.tell_pacer(None, inside.counted_inside[Limit::Pacer as usize], config);
     }
 
-    pub(super) fn count_in_limits(&mut self, failed: &Failed<'_>, config: &Config<'_>) {
-        let health = health(failed);
+    pub(super) fn count_in_limits(
+        &mut self,
+        attempt: &Running,
+        failed: &Failed<'_>,
+        config: &Config<'_>,
+    ) {
+        let is_pacers_fault = self.is_pacers_fault(failed, config);
+        let health = health(failed).filter(|&is_healthy| is_healthy || !is_pacers_fault);
         self.is_outage = health == Some(false);
-        self.tell_breaker(failed, health, config);
+        self.outer.is_throttled = failed.verdict.throttled;
+        self.outer.set_paced(false);
+        self.tell_breaker(attempt, failed, health, config);
         #[cfg(feature = "std")]
         if !failed.was_cut {
-            let counted_inside = failed.inside.counted_inside[Limit::Pacer as usize];
+            let counted_inside = if failed.verdict.throttled {
+                failed.inside.throttled
+            } else {
+                failed.inside.counted_inside[Limit::Pacer as usize]
+            };
             self.tell_pacer(Some(failed.verdict), counted_inside, config);
         }
     }
 
+    /// Tells the calls around this one that the failure it ends on is counted, as they may pass it on.
+    pub(super) fn count_give_up(&self, config: &Config<'_>) {
+        if config.shared.breaker.is_some() && (self.is_outage || self.reason == Reason::BreakerOpen)
+        {
+            self.outer.count_in(Limit::Breaker, config);
+        }
+        #[cfg(feature = "std")]
+        if config.shared.pacer.is_some() && self.outer.is_throttled {
+            self.outer.count_throttle(config);
+        }
+    }
+
+    /// Whether the attempt ran out of time of which some went to a pacer's queue.
+    fn is_pacers_fault(&self, failed: &Failed<'_>, config: &Config<'_>) -> bool {
+        let met_deadline =
+            || self.outer.is_paced() && self.remaining(config) == Some(Duration::ZERO);
+        failed.inside.paced_unanswered
+            || (failed.was_cut && (failed.inside.paced || met_deadline()))
+    }
+
     /// A call counts as failed once, however often it retries. Otherwise the retries of one dead
     /// endpoint would outvote the calls to a healthy one.
-    fn tell_breaker(&mut self, failed: &Failed<'_>, health: Option<bool>, config: &Config<'_>) {
+    fn tell_breaker(
+        &mut self,
+        attempt: &Running,
+        failed: &Failed<'_>,
+        health: Option<bool>,
+        config: &Config<'_>,
+    ) {
         let Some(breaker) = config.shared.breaker else { return };
-        self.outer.count_in(Limit::Breaker, config);
-        self.has_voted &= !failed.inside.progress;
         // An inner call that was cut with this attempt had no chance to count it.
-        if failed.inside.counted_inside[Limit::Breaker as usize] && !failed.was_cut {
+        let is_counted = failed.inside.counted_inside[Limit::Breaker as usize] && !failed.was_cut;
+        breaker.end(take(&mut self.outer.shares_admission), self.is_outage && !is_counted);
+        self.has_voted &= !failed.inside.progress;
+        if is_counted {
             return;
         }
         match health {
             None if failed.verdict.provider == Provider::NotAsked => breaker.give_back(),
             None => {}
             Some(true) if failed.is_counted => {}
-            Some(true) => record(breaker, true, config),
+            Some(true) => self.count_healthy(breaker, failed.inside.healthy_answers, config),
             Some(false) if self.has_voted || self.outer.gave_up_before(config) => {}
             Some(false) => {
                 self.has_voted = true;
-                breaker.touch(config.clock.now());
-                record(breaker, false, config);
+                if breaker.record_unhealthy(attempt.start, config.clock.now()) {
+                    telemetry::breaker(config.name(), true);
+                }
+            }
+        }
+    }
+
+    /// Counts the answers that were held `inside` a healthy attempt, or its own if there were none.
+    fn count_healthy(&self, breaker: &Breaker, inside: u32, config: &Config<'_>) {
+        for _ in 0..inside.clamp(1, HELD_ANSWERS) {
+            if !self.outer.hold_healthy_answer(HELD_ANSWERS, config) && breaker.record_healthy() {
+                telemetry::breaker(config.name(), false);
             }
         }
     }
@@ -84,12 +141,5 @@ fn health(failed: &Failed<'_>) -> Option<bool> {
         Provider::Unknown | Provider::Up if !verdict.is_retryable() => Some(true),
         Provider::Unknown | Provider::Down => Some(false),
         Provider::Up | Provider::Inconclusive | Provider::NotAsked => None,
-    }
-}
-
-/// Counts an answer in the breaker, and reports it if that opens or closes the breaker.
-fn record(breaker: &Breaker, is_healthy: bool, config: &Config<'_>) {
-    if let Some(is_open) = breaker.record(is_healthy) {
-        telemetry::breaker(config.name(), is_open);
     }
 }

@@ -27,35 +27,55 @@ impl Call {
     }
 
     fn ask_limits(&mut self, cancelled: bool, config: &Config<'_>) -> Admission {
-        let paced = match self.stage {
+        let stage = self.stage;
+        let admission = match stage {
             Stage::BackoffDue => {
                 self.stage = Stage::BackoffOver;
                 return Admission::Wait(self.unless_skipped(self.delay(), config));
             }
             Stage::BackoffOver if cancelled => Err(Reason::Cancelled),
+            // The breaker comes first, so that a call which it refuses neither queues nor spends a turn.
+            _ if !self.breaker_admits(config) => Err(Reason::BreakerOpen),
             #[cfg(feature = "std")]
-            _ => self.ask_pacer(cancelled, config),
+            _ => self.wait_for_pacer(cancelled, config),
             #[cfg(not(feature = "std"))]
             _ => Ok(Admission::Go),
         };
-        let reason = match paced {
-            Ok(Admission::Go) if !self.breaker_admits(config) => Reason::BreakerOpen,
-            Ok(admission) => return admission,
-            Err(reason) => reason,
-        };
-        self.give_up(reason, config);
-        Admission::Refuse
+        admission.unwrap_or_else(|reason| {
+            self.give_up(reason, config);
+            Admission::Refuse
+        })
     }
 
-    fn breaker_admits(&self, config: &Config<'_>) -> bool {
+    /// A call in a pacer's queue asks each time that it wakes, since the breaker may have opened meanwhile.
+    /// One that waits alone keeps its admission, or no probe would ever get through.
+    fn breaker_admits(&mut self, config: &Config<'_>) -> bool {
         let Some(breaker) = config.shared.breaker else { return true };
-        let admitted = self.outer.use_admission(Limit::Breaker, config)
+        let is_shared =
+            !self.outer.shares_admission && self.outer.use_admission(Limit::Breaker, config);
+        self.outer.shares_admission |= is_shared;
+        is_shared
             || breaker.admits_all()
-            || breaker.admits_one(config.clock.now(), config.random());
-        if !admitted {
-            self.outer.count_in(Limit::Breaker, config);
+            || (self.outer.is_paced() && !has_queue(config))
+            || breaker.admits_one(config.clock.now(), config.random())
+    }
+
+    /// Asks the pacer. While the breaker refuses calls, one may wait to probe the provider, but no queue forms.
+    #[cfg(feature = "std")]
+    fn wait_for_pacer(
+        &mut self,
+        cancelled: bool,
+        config: &Config<'_>,
+    ) -> Result<Admission, Reason> {
+        let admission = self.ask_pacer(cancelled, config)?;
+        if matches!(admission, Admission::Go) {
+            return Ok(admission);
         }
-        admitted
+        if config.shared.breaker.is_some_and(|it| !it.admits_all()) && has_queue(config) {
+            return Err(Reason::BreakerOpen);
+        }
+        self.outer.set_paced(true);
+        Ok(admission)
     }
 
     /// The time to sleep for a wait of `delay`, which is none if a test skips it.
@@ -69,4 +89,13 @@ impl Call {
         }
         delay
     }
+}
+
+/// Whether several calls wait for the pacer.
+#[cfg_attr(not(feature = "std"), allow(unused_variables))]
+fn has_queue(config: &Config<'_>) -> bool {
+    #[cfg(feature = "std")]
+    return config.shared.pacer.is_some_and(|pacer| pacer.waiting() > 1);
+    #[cfg(not(feature = "std"))]
+    false
 }

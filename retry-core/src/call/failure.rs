@@ -79,7 +79,7 @@ impl Call {
         config: &Config<'_>,
     ) -> Option<Retry> {
         let failed = Failed::new(attempt, verdict);
-        self.count_in_limits(&failed, config);
+        self.count_in_limits(attempt, &failed, config);
         let context = self.count_failure(attempt, &failed, config);
         let retry = match self.obstacle(&failed, cancelled, config) {
             Some(reason) => Err(reason),
@@ -207,7 +207,7 @@ pub(super) struct Failed<'a> {
 
 impl<'a> Failed<'a> {
     pub fn new(attempt: &Running, verdict: &'a Verdict) -> Self {
-        let Running { scope, was_cut, ran_several_steps, is_counted } = attempt;
+        let Running { scope, was_cut, ran_several_steps, is_counted, .. } = attempt;
         Self {
             verdict,
             was_cut: *was_cut,

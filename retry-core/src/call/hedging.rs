@@ -1,7 +1,7 @@
 //! The future of a body that a [`Hedge`] may start a second time.
 
 use super::config::{Config, Name};
-use super::nesting::{Step, current_attempt_may_repeat};
+use super::nesting::{Step, current_attempt_may_repeat, current_attempt_was_paced, trail};
 use super::telemetry;
 use crate::limit::{Limits, Shared};
 use crate::platform::{Moment, Timer, now_async, timer};
@@ -58,8 +58,12 @@ impl<L: Limits> Hedging<L> {
             let is_struggling =
                 pacer.is_some_and(Pacer::is_active) || breaker.is_some_and(Breaker::is_open);
             self.is_due = !is_struggling
+                && !current_attempt_was_paced()
                 && current_attempt_may_repeat()
                 && hedge.is_some_and(Hedge::withdraw);
+            if self.is_due {
+                trail::hedge_begins();
+            }
         }
         if !self.is_due {
             return Poll::Ready(None);
@@ -137,7 +141,9 @@ impl<T, E, F: Future<Output = Result<T, E>>, A: Again<F>, L: Limits> Future for 
                 outcome
             }
         };
-        if let Some(hedge) = hedging.limits.limits().hedge.filter(|_| outcome.is_ok()) {
+        // Time in a pacer's queue says nothing of how fast the provider is.
+        let is_sample = outcome.is_ok() && !current_attempt_was_paced();
+        if let Some(hedge) = hedging.limits.limits().hedge.filter(|_| is_sample) {
             hedge.succeeded(now_async() - hedging.began);
         }
         Poll::Ready(outcome)

@@ -141,6 +141,9 @@ impl Call {
 
     /// It is apart from `begin` so that a call with nothing to hand down stays short.
     fn hand_down(&mut self, attempt: &mut Running, config: &Config<'_>) {
+        if let Some(breaker) = config.shared.breaker {
+            attempt.start = breaker.begin(self.outer.shares_admission);
+        }
         self.outer.hand_down(&mut attempt.scope, self.deadline(config), config);
     }
 
@@ -287,6 +290,7 @@ impl Call {
             self.outer.record_give_up(config);
         }
         self.reason = reason;
+        self.count_give_up(config);
         #[cfg(feature = "std")]
         drop(self.place.take());
         // A refusal says nothing of the same request in an earlier attempt of a call further out.

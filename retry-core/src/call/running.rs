@@ -1,6 +1,7 @@
 //! An attempt, from its beginning until it is handed back to its call.
 
 use super::nesting::{HoldsScope, LazyScope, Scoped};
+use crate::limit::breaker;
 
 /// One attempt, which [`Call::begin`](super::Call::begin) fills in. It does not borrow its call.
 #[derive(Default)]
@@ -10,6 +11,8 @@ pub struct Running {
     pub(super) ran_several_steps: bool,
     /// Whether the limits have counted it as a success while it was still running.
     pub(super) is_counted: bool,
+    /// What its breaker had counted when it began.
+    pub(super) start: breaker::Start,
 }
 
 impl Running {
@@ -24,6 +27,12 @@ impl Running {
     #[inline]
     pub fn run_async<F, X>(&mut self, cancel: X, body: F) -> Scoped<&mut LazyScope, F, X> {
         Scoped::new(&mut self.scope, cancel, body)
+    }
+
+    /// Whether a call inside has had to wait for a pacer.
+    #[cfg(os)]
+    pub(crate) fn was_paced(&self) -> bool {
+        self.scope.findings().paced
     }
 
     /// The result of a [`timed`](super::race::timed) body: its `outcome`, or an error if it was cut.

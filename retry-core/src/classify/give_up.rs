@@ -153,6 +153,7 @@ impl GiveUp {
         let mut verdict = Verdict::choice(Decision::Retried);
         verdict.not_idempotent = self.reason == Reason::NotIdempotent;
         verdict.provider = match self.reason {
+            Reason::NotRetryable if self.in_doubt() => Provider::Unknown,
             Reason::NotRetryable => Provider::Up,
             Reason::BreakerOpen => Provider::NotAsked,
             _ if self.is_outage => Provider::Down,

@@ -44,7 +44,7 @@ pub(crate) enum Decision {
 pub(crate) enum Provider {
     /// It is taken to be down if the failure is retryable.
     Unknown,
-    /// The error's own type would not retry it, so it is no outage even if `when` does.
+    /// The error's own type calls it a certain refusal, so it is no outage even if `when` does.
     Up,
     /// An inner call gave up on a retryable failure that was no outage.
     Inconclusive,
@@ -169,7 +169,7 @@ impl Verdict {
 
     /// The same verdict, as the one that the error's own type gives.
     pub(crate) fn of_type(self) -> Self {
-        if self.is_retryable() { self } else { self.blame(Provider::Up) }
+        if self.is_certain() && !self.is_retryable() { self.blame(Provider::Up) } else { self }
     }
 
     /// Adds what is known about the provider.

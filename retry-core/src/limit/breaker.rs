@@ -1,16 +1,21 @@
 use crate::platform::{Moment, origin, until};
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 /// Spares a provider that is down, by refusing most attempts until it answers again.
 ///
 /// It has nothing to tune. It keeps a moving share of healthy answers, in which each answer
 /// weighs 5%. A call counts as unhealthy once, at its first retryable failure or cut attempt, so the
 /// retries of one dead endpoint do not outvote a healthy one. Other answers are healthy, so declined
-/// cards never open it. A throttled answer does not count at all. Neither does a failure that `when`
-/// retries but its [`Transient`](crate::Transient) type does not, such as an expired token.
+/// cards never open it. A throttled answer does not count at all. Neither does an attempt that ran out of
+/// time after waiting for a pacer, or a failure that `when` retries but its [`Transient`](crate::Transient)
+/// type calls a certain refusal, such as a 401.
 ///
-/// It is asked as each attempt starts. While at least a third are healthy it refuses
-/// nothing. Below that it admits attempts at random, with three times that share as the chance,
+/// The failures of a batch arrive together, before or after its successes. So a failure never makes the
+/// provider look worse than it was for the attempts that ran beside the one that failed.
+///
+/// It opens when less than 22% are healthy, which chance alone hardly brings about. It is asked as
+/// each attempt starts, before any pacer. While it is closed or at least a third are healthy, it refuses
+/// nothing. Otherwise it admits attempts at random, with three times that share as the chance,
 /// and always admits one attempt a second. While no calls come, the share grows back towards a
 /// third by one point a second, so calls that follow 35 s of quiet are all admitted.
 ///
@@ -19,7 +24,7 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// is [`BreakerOpen`](crate::Reason::BreakerOpen) in both cases.
 ///
 /// Keep one per provider, in a `static` or an `Arc`. Nested calls can share it, and each request
-/// then counts once. It takes no lock, and a success writes nothing while all is well.
+/// then counts once. It takes no lock.
 ///
 /// ```
 /// use retry_core::{Breaker, retrying};
@@ -41,9 +46,17 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// ```
 #[derive(Debug, Default)]
 pub struct Breaker {
-    /// The share of failures as a part of [`ALL`], and the bit [`OPEN`].
-    state: AtomicU32,
-    /// When the last of the one-a-second attempts was admitted, in milliseconds that wrap.
+    /// The moving share of failures, as a part of [`ALL`].
+    failing: AtomicU32,
+    is_open: AtomicBool,
+    /// How many answers were healthy, and how many were not. They wrap.
+    healthy: AtomicU32,
+    unhealthy: AtomicU32,
+    /// How many attempts have begun since the last healthy answer, less those that have ended since.
+    unanswered: AtomicU32,
+    /// When the first failure since the last healthy answer came, in milliseconds that wrap, or 0.
+    failing_since: AtomicU32,
+    /// When the last of the one-a-second attempts was admitted, in the same milliseconds.
     last_probe: AtomicU32,
     /// When it was last asked while refusing, or told of a failure, in the same milliseconds.
     last_call: AtomicU32,
@@ -51,13 +64,23 @@ pub struct Breaker {
     unused: AtomicU32,
 }
 
+/// The breaker's counts when an attempt began.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Start {
+    healthy: u32,
+    unhealthy: u32,
+    unanswered: u32,
+}
+
 const ALL: u32 = 1 << 16;
-const OPEN: u32 = 1 << 31;
 /// The weight of one answer is one part in this many.
 const WINDOW: u32 = 20;
+const OPENS_ABOVE: u32 = ALL / 100 * 78;
 const REFUSES_ABOVE: u32 = ALL / 3 * 2;
 /// Lower than where it opens, so that a provider on the edge does not flood the log.
 const CLOSES_BELOW: u32 = ALL / 2;
+/// For how long unanswered attempts speak for a provider that gives only failures. They may have been dropped.
+const WAITS_FOR_ANSWERS_MS: u32 = 5000;
 const PROBE_EVERY_MS: u32 = 1000;
 const MOST_UNUSED: u32 = 4;
 const FORGETS_PER_S: u32 = ALL / 100;
@@ -67,7 +90,12 @@ impl Breaker {
     #[must_use]
     pub const fn new() -> Self {
         Self {
-            state: AtomicU32::new(0),
+            failing: AtomicU32::new(0),
+            is_open: AtomicBool::new(false),
+            healthy: AtomicU32::new(0),
+            unhealthy: AtomicU32::new(0),
+            unanswered: AtomicU32::new(0),
+            failing_since: AtomicU32::new(0),
             last_probe: AtomicU32::new(0),
             last_call: AtomicU32::new(0),
             unused: AtomicU32::new(0),
@@ -76,18 +104,18 @@ impl Breaker {
 
     /// The moving share of healthy answers, from 0 to 1.
     pub fn health(&self) -> f64 {
-        1.0 - f64::from(self.state.load(Relaxed) & !OPEN) / f64::from(ALL)
+        1.0 - f64::from(self.failing.load(Relaxed)) / f64::from(ALL)
     }
 
     /// Whether it has begun to refuse attempts, and [`health`](Self::health) has not been back to
     /// a half since.
     pub fn is_open(&self) -> bool {
-        self.state.load(Relaxed) & OPEN != 0
+        self.is_open.load(Relaxed)
     }
 
     #[inline]
     pub(crate) fn admits_all(&self) -> bool {
-        self.state.load(Relaxed) & !OPEN <= REFUSES_ABOVE
+        !self.is_open() || self.failing.load(Relaxed) <= REFUSES_ABOVE
     }
 
     /// Whether to admit one attempt, when not all are.
@@ -98,11 +126,6 @@ impl Breaker {
         self.last_probe.fetch_update(Relaxed, Relaxed, take_probe).is_ok()
             || random < 3.0 * self.health()
             || self.unused.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_ok()
-    }
-
-    /// Notes that a call has failed now, so that the time before it does not count as quiet.
-    pub(crate) fn touch(&self, now: Moment) {
-        self.last_call.store(millis(now), Relaxed);
     }
 
     /// Takes back an admission whose attempt was refused further in.
@@ -121,29 +144,66 @@ impl Breaker {
     fn forget(&self, idle_ms: u32) {
         let forgotten = idle_ms.saturating_mul(FORGETS_PER_S) / 1000;
         // Only real answers close the breaker, so this ends where refusals do.
-        let change = |state: u32| {
-            let excess = (state & !OPEN).checked_sub(REFUSES_ABOVE)?;
-            Some(state - excess.min(forgotten))
-        };
-        let _ = self.state.fetch_update(Relaxed, Relaxed, change);
+        let change =
+            |failing: u32| Some(failing - failing.checked_sub(REFUSES_ABOVE)?.min(forgotten));
+        let _ = self.failing.fetch_update(Relaxed, Relaxed, change);
     }
 
-    /// Counts an answer. If that opens or closes the breaker, it tells whether it is open now.
-    pub(crate) fn record(&self, healthy: bool) -> Option<bool> {
-        let after = |state: u32| {
-            let failing = state & !OPEN;
-            let failing = if healthy {
-                failing - failing.div_ceil(WINDOW)
-            } else {
-                failing + (ALL - failing).div_ceil(WINDOW)
-            };
-            let limit = if state & OPEN == 0 { REFUSES_ABOVE } else { CLOSES_BELOW };
-            if failing > limit { failing | OPEN } else { failing }
-        };
-        let change = |state| Some(after(state)).filter(|&changed| changed != state);
-        let before = self.state.fetch_update(Relaxed, Relaxed, change).ok()?;
-        let is_open = after(before) & OPEN != 0;
-        (is_open != (before & OPEN != 0)).then_some(is_open)
+    /// Counts an attempt that begins. If it `is_shared`, one further out is under way for the same request.
+    pub(crate) fn begin(&self, is_shared: bool) -> Start {
+        let before = self.unanswered.fetch_add((!is_shared).into(), Relaxed);
+        Start {
+            healthy: self.healthy.load(Relaxed),
+            unhealthy: self.unhealthy.load(Relaxed),
+            unanswered: before.saturating_sub(is_shared.into()),
+        }
+    }
+
+    /// Counts an attempt that has ended, also one whose call has been counted as failed before.
+    pub(crate) fn end(&self, is_shared: bool, is_unhealthy: bool) {
+        self.unhealthy.fetch_add(is_unhealthy.into(), Relaxed);
+        if !is_shared {
+            let _ = self.unanswered.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1));
+        }
+    }
+
+    /// Counts a healthy answer, and tells whether that closes the breaker.
+    pub(crate) fn record_healthy(&self) -> bool {
+        self.healthy.fetch_add(1, Relaxed);
+        self.unanswered.store(0, Relaxed);
+        self.failing_since.store(0, Relaxed);
+        self.update(|failing| failing - failing.div_ceil(WINDOW)) <= CLOSES_BELOW
+            && self.is_open.swap(false, Relaxed)
+    }
+
+    /// Counts the failure of the attempt that began at `start`, and tells whether that opens the breaker.
+    pub(crate) fn record_unhealthy(&self, start: Start, now: Moment) -> bool {
+        let now = millis(now);
+        self.last_call.store(now, Relaxed);
+        let most = self.failing_beside(start, now);
+        let raise = |failing: u32| most.clamp(failing, failing + (ALL - failing).div_ceil(WINDOW));
+        self.update(raise) > OPENS_ABOVE && !self.is_open.swap(true, Relaxed)
+    }
+
+    /// The share of failures among the attempts that ran beside the one that began at `start`.
+    ///
+    /// A timeout comes after the successes of its batch, so the answers since `start` count. A refused
+    /// connection comes before them, so the attempts that were under way at `start` count too.
+    fn failing_beside(&self, start: Start, now: u32) -> u32 {
+        let since = |count: &AtomicU32, then| u64::from(count.load(Relaxed).wrapping_sub(then));
+        let unhealthy = since(&self.unhealthy, start.unhealthy);
+        let answers = unhealthy + since(&self.healthy, start.healthy);
+        let first = self.failing_since.compare_exchange(0, now, Relaxed, Relaxed).err();
+        let waits = first.is_none_or(|first| apart(first, now) < WAITS_FOR_ANSWERS_MS);
+        let under_way = 1 + if waits { u64::from(start.unanswered) } else { 0 };
+        u32::try_from(u64::from(ALL) * unhealthy / answers.max(under_way)).unwrap_or(ALL)
+    }
+
+    /// Changes the share of failures, and gives the new one.
+    fn update(&self, change: impl Fn(u32) -> u32) -> u32 {
+        let (Ok(before) | Err(before)) =
+            self.failing.fetch_update(Relaxed, Relaxed, |failing| Some(change(failing)));
+        change(before)
     }
 }
 

@@ -13,7 +13,8 @@ use std::vec::Vec;
 ///
 /// The first `Ok` wins, and the other body is dropped. If one fails while the other runs, the other's
 /// outcome counts. Both are one attempt, with one timeout. No second body starts while the call's pacer is
-/// pacing or its breaker is open, or after [`no_retry`](crate::Attempt::no_retry).
+/// pacing or its breaker is open, once a call inside has waited for any pacer, or after
+/// [`no_retry`](crate::Attempt::no_retry).
 ///
 /// The function must be async, take nothing by `&mut`, and say `effect = none` or `idempotent = true`.
 /// Keep one hedge for each kind of request, in a `static` or an `Arc`.

@@ -1,6 +1,6 @@
 //! What many calls share, so that together they get the most from a provider without overloading it.
 
-mod breaker;
+pub(crate) mod breaker;
 mod budget;
 #[cfg(os)]
 mod hedge;

@@ -33,11 +33,14 @@ pub(crate) fn is_any() -> bool {
 }
 
 /// The surroundings of an outermost call.
-pub(crate) struct Outer;
+pub(crate) struct Outer {
+    pub shares_admission: bool,
+    pub is_throttled: bool,
+}
 
 #[rustfmt::skip]
 impl Outer {
-    pub const NONE: Self = Self;
+    pub const NONE: Self = Self { shares_admission: false, is_throttled: false };
     pub fn enter(&mut self, _: bool, _: &Config<'_>) {}
     pub fn open(&self, _: &mut LazyScope, _: &Config<'_>) {}
     pub fn has_history(&self) -> bool { false }
@@ -53,6 +56,9 @@ impl Outer {
     pub fn record_give_up(&self, _: &Config<'_>) {}
     pub fn forget_give_up(&self, _: &Config<'_>) {}
     pub fn count_in(&self, _: Limit, _: &Config<'_>) {}
+    pub fn hold_healthy_answer(&self, _: u32, _: &Config<'_>) -> bool { false }
+    pub fn set_paced(&mut self, _: bool) {}
+    pub fn is_paced(&self) -> bool { false }
     pub fn use_admission(&self, _: Limit, _: &Config<'_>) -> bool { false }
     pub fn skipped(&self) -> Duration { Duration::ZERO }
 }

@@ -108,6 +108,12 @@ pub(crate) fn current_attempt_may_repeat() -> bool {
     findings.is_some_and(|inside| !inside.unrepeatable && !inside.no_retry)
 }
 
+/// Whether a call inside the current attempt has had to wait for a pacer.
+#[cfg(os)]
+pub(crate) fn current_attempt_was_paced() -> bool {
+    current().is_some_and(|scope| scope.paced.load(Relaxed))
+}
+
 /// What the call of the current attempt says about a repeat.
 #[cfg(os)]
 pub(crate) fn current_idempotent() -> crate::call::config::Idempotent {

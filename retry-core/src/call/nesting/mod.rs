@@ -22,6 +22,7 @@
 //! | `outer.rs` | what a call asks and tells the scopes around it |
 //! | `step.rs` | the counts of effects |
 //! | `ordinals.rs`, `give_ups.rs` | how a call is known again in a retry, and the record of those that gave up |
+//! | `trail.rs` | the endpoints that have left a request unanswered |
 //! | `scoped.rs` | the future that runs work in a scope |
 //! | `carry.rs`, `within.rs` | the public functions |
 //!
@@ -50,6 +51,8 @@ mod scope;
 #[cfg(feature = "std")]
 mod step;
 #[cfg(os)]
+pub(crate) mod trail;
+#[cfg(os)]
 mod within;
 
 #[cfg(any(feature = "sqlx", os))]
@@ -73,4 +76,4 @@ pub(crate) use alone::{Outer, is_any};
 #[cfg(any(feature = "test-util", os))]
 pub(crate) use current::current_attempt_may_repeat;
 #[cfg(os)]
-pub(crate) use current::current_idempotent;
+pub(crate) use current::{current_attempt_was_paced, current_idempotent};

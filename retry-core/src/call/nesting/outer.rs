@@ -18,6 +18,12 @@ pub(crate) struct Outer {
     ordinal: u32,
     /// The scope of the call's last attempt, if any call ran inside that.
     previous: Option<Arc<Scope>>,
+    /// Whether the attempt goes on the admission that the breaker gave to a call around this one.
+    pub shares_admission: bool,
+    /// Whether the last failure was throttled, which the calls around learn if the call ends on it.
+    pub is_throttled: bool,
+    /// See [`set_paced`](Self::set_paced).
+    is_paced: bool,
     /// How much waiting a test has skipped, before this call and in it. Deadlines come that much nearer.
     #[cfg(feature = "test-util")]
     skipped: Duration,
@@ -28,6 +34,9 @@ impl Outer {
         step: Step::NONE,
         ordinal: 0,
         previous: None,
+        shares_admission: false,
+        is_throttled: false,
+        is_paced: false,
         #[cfg(feature = "test-util")]
         skipped: Duration::ZERO,
     };
@@ -80,10 +89,9 @@ impl Outer {
     fn passage_terms(&self, deadline: Option<Deadline>, inherit: bool) -> Terms {
         Terms {
             inherit,
-            deadline,
             #[cfg(feature = "test-util")]
             skipped: self.skipped,
-            ..Terms::NONE
+            ..Terms::until(deadline)
         }
     }
 
@@ -117,7 +125,7 @@ impl Outer {
     pub fn time_left(&self, config: &Config<'_>) -> impl Iterator<Item = Option<Duration>> {
         let scope = self.inherited(config).filter(|_| config.clock.is_real());
         let deadlines =
-            scope.into_iter().flat_map(Scope::inherited).filter_map(|it| it.terms.deadline);
+            scope.into_iter().flat_map(Scope::inherited).filter_map(|it| it.terms.deadline());
         deadlines.map(|deadline| deadline.left(self.skipped()))
     }
 
@@ -149,6 +157,40 @@ impl Outer {
     pub fn count_in(&self, limit: Limit, config: &Config<'_>) {
         self.sharing(limit, config)
             .for_each(|it| it.counted_inside[limit as usize].store(true, Relaxed));
+    }
+
+    /// Tells the calls around this one that share its pacer that it has ended on a throttle.
+    pub fn count_throttle(&self, config: &Config<'_>) {
+        self.sharing(Limit::Pacer, config).for_each(|it| it.throttled.store(true, Relaxed));
+    }
+
+    /// Leaves a healthy answer to the nearest call around this one that shares the breaker, unless that holds
+    /// the `most` already. Its admission is then good for another request, which may be the real one.
+    pub fn hold_healthy_answer(&self, most: u32, config: &Config<'_>) -> bool {
+        let Some(scope) = self.sharing(Limit::Breaker, config).next() else { return false };
+        let add = |held| (held < most).then_some(held + 1);
+        let is_held = scope.healthy_answers.fetch_update(Relaxed, Relaxed, add).is_ok();
+        scope.admission_used[Limit::Breaker as usize].fetch_and(!is_held, Relaxed);
+        is_held
+    }
+
+    /// Tells all the calls around this one that it waits for its pacer, or that the attempt it waited for has ended.
+    pub fn set_paced(&mut self, is_paced: bool) {
+        if core::mem::replace(&mut self.is_paced, is_paced) == is_paced {
+            return;
+        }
+        for scope in self.chain() {
+            if is_paced {
+                scope.paced.store(true, Relaxed);
+                scope.paced_unanswered.fetch_add(1, Relaxed);
+            } else {
+                scope.paced_unanswered.fetch_sub(1, Relaxed);
+            }
+        }
+    }
+
+    pub fn is_paced(&self) -> bool {
+        self.is_paced
     }
 
     /// Uses the admission that `limit` gave to a call around this one, and tells whether that was

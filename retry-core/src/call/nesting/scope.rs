@@ -3,9 +3,11 @@
 use super::give_ups::GiveUps;
 use super::ordinals::Ordinals;
 use super::step::Tally;
+#[cfg(os)]
+use super::trail::Requests;
 use super::{CallId, Findings, Kind, Terms};
 use crate::call::config::{Idempotent, Limit, Site};
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::boxed::Box;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -40,6 +42,14 @@ pub(crate) struct Scope {
     pub(super) earlier_effect: AtomicBool,
     /// See [`Findings::counted_inside`].
     pub(super) counted_inside: [AtomicBool; Limit::COUNT],
+    /// See the fields of [`Findings`] with the same names.
+    pub(super) healthy_answers: AtomicU32,
+    pub(super) throttled: AtomicBool,
+    pub(super) paced: AtomicBool,
+    pub(super) paced_unanswered: AtomicU32,
+    /// The requests to endpoints, in here and in the earlier attempts of the same call.
+    #[cfg(os)]
+    pub(super) requests: Mutex<Requests>,
     /// For each limit, whether an inner call has used the admission that it gave to this attempt.
     pub(super) admission_used: [AtomicBool; Limit::COUNT],
     ordinals: Ordinals,
@@ -72,6 +82,12 @@ impl Scope {
             unrepeatable_further_in: Tally::default(),
             earlier_effect: AtomicBool::new(false),
             counted_inside: Default::default(),
+            healthy_answers: AtomicU32::new(0),
+            throttled: AtomicBool::new(false),
+            paced: AtomicBool::new(false),
+            paced_unanswered: AtomicU32::new(0),
+            #[cfg(os)]
+            requests: Mutex::default(),
             admission_used: Default::default(),
             ordinals: Ordinals::default(),
             give_ups: Mutex::default(),
@@ -95,6 +111,8 @@ impl Scope {
             is_rerun: true,
             earlier_effect: earlier_effect.into(),
             give_ups: give_ups.into(),
+            #[cfg(os)]
+            requests: crate::platform::lock(&previous.requests).for_next_attempt().into(),
             ..self
         }
     }
@@ -178,6 +196,10 @@ impl Scope {
             effect,
             unrepeatable,
             counted_inside,
+            healthy_answers: self.healthy_answers.load(Relaxed),
+            throttled: self.throttled.load(Relaxed),
+            paced: self.paced.load(Relaxed),
+            paced_unanswered: self.paced_unanswered.load(Relaxed) > 0,
             progress: self.progress.load(Relaxed),
         }
     }

@@ -21,7 +21,9 @@ pub(crate) enum Kind {
 pub(crate) struct Terms {
     /// Whether the deadlines, cancellations and give-ups from further out hold in here too.
     pub inherit: bool,
-    pub deadline: Option<Deadline>,
+    /// The two fields of a [`Deadline`], which take less room apart. Every retried future holds them.
+    pub(super) ends_at: Option<Moment>,
+    pub(super) is_async: bool,
     /// The address of each [`Limit`] that the call has, or 0, so that an inner call can tell that it
     /// shares one.
     pub limits: [usize; Limit::COUNT],
@@ -36,12 +38,27 @@ impl Terms {
     /// The terms that change nothing for the calls inside.
     pub const NONE: Self = Self {
         inherit: true,
-        deadline: None,
+        ends_at: None,
+        is_async: false,
         limits: [0; Limit::COUNT],
         cancel: None,
         #[cfg(feature = "test-util")]
         skipped: Duration::ZERO,
     };
+
+    /// The terms that hand down only this deadline.
+    #[inline]
+    pub fn until(deadline: Option<Deadline>) -> Self {
+        deadline.map_or(Self::NONE, |it| Self {
+            ends_at: Some(it.at),
+            is_async: it.is_async,
+            ..Self::NONE
+        })
+    }
+
+    pub fn deadline(&self) -> Option<Deadline> {
+        Some(Deadline { at: self.ends_at?, is_async: self.is_async })
+    }
 }
 
 /// Names a call so that it is known again when the attempt around it is retried.
@@ -85,6 +102,15 @@ pub(crate) struct Findings {
     pub effect: bool,
     /// A step that is not safe to repeat may have taken effect.
     pub unrepeatable: bool,
-    /// For each [`Limit`], whether an inner call that shares it has counted the request in it.
+    /// For each [`Limit`], whether an inner call that shares it has counted a request in it. For the
+    /// breaker, that is only a failure or a refusal that the inner call ended on.
     pub counted_inside: [bool; Limit::COUNT],
+    /// How many healthy answers the inner calls that share the breaker have had.
+    pub healthy_answers: u32,
+    /// An inner call that shares the pacer ended on a throttle.
+    pub throttled: bool,
+    /// An inner call had to wait for a pacer, be it any.
+    pub paced: bool,
+    /// Such a call has had no answer since.
+    pub paced_unanswered: bool,
 }

@@ -76,12 +76,13 @@ impl HoldsScope for Within {
 
 #[cfg_attr(not(feature = "test-util"), allow(unused_variables))]
 fn terms(outer: Option<&Scope>, clock: Clock<'_>, limit: Duration) -> Terms {
-    let mut terms = Terms::NONE;
     #[cfg(feature = "test-util")]
-    let limit = {
-        terms.skipped = outer.map_or(Duration::ZERO, Scope::skipped);
-        limit.saturating_add(terms.skipped)
-    };
-    terms.deadline = Deadline::on(clock, clock.after(limit));
-    terms
+    let skipped = outer.map_or(Duration::ZERO, Scope::skipped);
+    #[cfg(feature = "test-util")]
+    let limit = limit.saturating_add(skipped);
+    Terms {
+        #[cfg(feature = "test-util")]
+        skipped,
+        ..Terms::until(Deadline::on(clock, clock.after(limit)))
+    }
 }

@@ -171,7 +171,7 @@ fn judge(error: &impl HasStatus, status: u16) -> Verdict {
     let wait = error.retry_after();
     let verdict = status_verdict(status, wait).after(wait);
     let is_outage = verdict.is_retry() && (status == 408 || status >= 500);
-    let verdict = if is_outage { verdict.blame(Provider::Down) } else { verdict };
+    let verdict = if is_outage { verdict.blame(Provider::Down) } else { verdict.of_type() };
     if error.may_follow_redirect() { verdict.in_doubt() } else { verdict }
 }
 

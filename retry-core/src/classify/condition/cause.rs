@@ -55,7 +55,7 @@ fn judge<C: Transient + Error + 'static>(cause: &C, is_outermost: bool) -> Verdi
     if !is_outermost && speaks_for_one_connection(cause) && !verdict.was_retried() {
         return verdict.unsure();
     }
-    if verdict.is_certain() { verdict } else { verdict.in_doubt() }
+    if verdict.is_certain() { verdict.of_type() } else { verdict.in_doubt() }
 }
 
 fn speaks_for_one_connection(cause: &(dyn Error + 'static)) -> bool {

@@ -1,6 +1,7 @@
 //! What the rounds have learnt about the endpoints, which are known by their indices.
 
 use crate::platform::{Moment, until};
+use core::cmp::Reverse;
 use core::time::Duration;
 use std::vec::Vec;
 
@@ -10,6 +11,8 @@ const LEAST_BETWEEN_LOOKS: Duration = Duration::from_secs(5);
 const MOST_BETWEEN_LOOKS: Duration = Duration::from_secs(600);
 /// The longest that a hint leaves an endpoint out, so that an absurd one heals.
 const LONGEST_HOLD: Duration = Duration::from_secs(3600);
+/// How many unclear failures in a row make rounds begin elsewhere. Any endpoint has one now and then.
+const MOST_MISSES: u32 = 3;
 
 /// Which endpoint to begin with, and which to leave out.
 pub(super) struct Memory {
@@ -17,10 +20,22 @@ pub(super) struct Memory {
     pub current: usize,
     /// For each endpoint, the end of the wait that it has asked for.
     held_until: Vec<Option<Moment>>,
-    /// For each endpoint, how many requests it has answered with a success.
-    pub successes: Vec<u64>,
+    /// For each endpoint, its successes less its misses.
+    balance: Vec<i64>,
+    /// For each endpoint, its misses since its last success.
+    misses: Vec<u32>,
     /// When the preferred endpoint was last looked at, and how many rounds have begun since.
     last_look: Option<(Moment, u32)>,
+}
+
+/// A request, with what was known when it was sent.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub index: usize,
+    pub sent_at: Moment,
+    balance: i64,
+    /// Whether its endpoint is preferred to the one that rounds began with.
+    is_look: bool,
 }
 
 impl Memory {
@@ -28,13 +43,16 @@ impl Memory {
         Self {
             current: 0,
             held_until: std::vec![None; count],
-            successes: std::vec![0; count],
+            balance: std::vec![0; count],
+            misses: std::vec![0; count],
             last_look: None,
         }
     }
 
     /// The endpoints for a new round, the last one to try first. There is at least one.
-    pub fn order(&mut self, now: Moment) -> Vec<usize> {
+    ///
+    /// Those that the call has lately found `overdue` are tried after the others, the most recent one last.
+    pub fn order(&mut self, now: Moment, overdue: impl Fn(usize) -> Option<Moment>) -> Vec<usize> {
         let (looked_at, rounds) = self.last_look.map_or((now, 0), |(at, rounds)| (at, rounds + 1));
         let since = until(looked_at, now).unwrap_or_default();
         let looks = self.current == 0
@@ -51,6 +69,8 @@ impl Memory {
         // A look costs one request: if the preferred endpoint fails, the current one comes next.
         order
             .sort_by_key(|&index| (looks && index == 0, index >= self.current, usize::MAX - index));
+        let is_recent = |&at: &Moment| until(at, now).unwrap_or_default() < MOST_BETWEEN_LOOKS;
+        order.sort_by_cached_key(|&index| Reverse(overdue(index).filter(is_recent)));
         order
     }
 
@@ -58,11 +78,28 @@ impl Memory {
         self.held_until[index].is_some_and(|end| end > now)
     }
 
-    /// Counts a success. One that was long in coming does not take rounds away from a better endpoint.
-    pub fn worked(&mut self, index: usize, has_moved_on: bool, now: Moment) {
-        self.successes[index] += 1;
-        if has_moved_on || index < self.current || self.is_held(self.current, now) {
+    pub fn request(&self, index: usize, now: Moment) -> Request {
+        Request { index, sent_at: now, balance: self.balance[index], is_look: index < self.current }
+    }
+
+    /// Counts a success, in a round that has found some endpoints `down`. One that was long in coming does not
+    /// take rounds away from a better endpoint.
+    pub fn worked(&mut self, Request { index, is_look, .. }: Request, down: &[usize], now: Moment) {
+        self.balance[index] += 1;
+        self.misses[index] = 0;
+        let is_better = is_look && index < self.current;
+        if is_better || down.contains(&self.current) || self.is_held(self.current, now) {
             self.current = index;
+        }
+    }
+
+    /// Counts a request that got no answer, or a failure that may be the request's own. The endpoint is left if
+    /// it had more misses than successes meanwhile. Unless this one `is_clear`, that also takes several in a row.
+    pub fn missed(&mut self, Request { index, balance, sent_at, .. }: Request, is_clear: bool) {
+        self.balance[index] -= 1;
+        self.misses[index] = self.misses[index].saturating_add(1);
+        if self.balance[index] < balance && (is_clear || self.misses[index] >= MOST_MISSES) {
+            self.failed(index, None, sent_at);
         }
     }
 

@@ -4,12 +4,13 @@ mod memory;
 mod round;
 
 use crate::call::config::Site;
+use crate::condition::{Condition, transient};
 use crate::platform::lock;
 use crate::{ConfigError, Transient};
 use core::future::pending;
 use core::ops::ControlFlow::Break;
 use memory::Memory;
-use round::Round;
+use round::{Form, Round};
 use std::sync::Mutex;
 use std::vec::Vec;
 
@@ -22,7 +23,10 @@ use std::vec::Vec;
 ///   rounds and 5 seconds, or after 10 minutes.
 /// - It moves on only after a failure that is retryable and safe to repeat, by the `idempotent` of the
 ///   function around it. It also moves on from a [`RetryError`](crate::RetryError) that began as such a
-///   failure. After a round that was cut by a timeout, the next begins one endpoint further.
+///   failure. [`try_each_when`](Self::try_each_when) takes a condition instead.
+/// - The retry of a round that was cut begins one endpoint further, and so does a [`Hedge`](crate::Hedge)'s
+///   second body. Other calls leave an endpoint once it hangs for most requests, or loses to a hedge three
+///   times in a row.
 /// - An endpoint that asks for a wait is left out for that long, up to an hour. If all are left out, the one
 ///   whose wait ends first is tried.
 /// - If every endpoint fails, the round gives the error with the shortest hint.
@@ -82,18 +86,50 @@ impl<T> Endpoints<T> {
     /// # Errors
     /// The error that ended the round, or the one with the shortest hint if every endpoint failed.
     #[track_caller]
-    pub fn try_each<'a, U, E: Transient, R>(&'a self, mut request: R) -> Result<U, E>
+    pub fn try_each<'a, U, E: Transient, R>(&'a self, request: R) -> Result<U, E>
     where
         R: FnMut(&'a T) -> Result<U, E>,
     {
-        let mut round = Round::begin(&self.memory, Site::of::<R>(), false);
-        loop {
-            let (index, mut attempt) = round.next();
-            let outcome = attempt.run(|| request(&self.all[index]));
-            if let Break(outcome) = round.conclude(&attempt, outcome) {
-                return outcome;
-            }
-        }
+        let form = Form { site: Site::of::<R>(), is_async: false, has_condition: false };
+        self.run(form, transient(), request)
+    }
+
+    /// [`try_each`](Self::try_each), moving on after the errors that the condition `when` would retry.
+    ///
+    /// The error need not be [`Transient`]. If it is, write `transient().or(..)`: a bare `bool` leaves doubt,
+    /// drops a server's hint, and repeats a step that the type calls not idempotent.
+    ///
+    /// A certain refusal, such as a 404, moves only this round on. Other calls leave the endpoint after three
+    /// other failures in a row, or when it asks for a wait.
+    ///
+    /// ```
+    /// use retry_core::Endpoints;
+    /// use retry_core::condition::{Condition, transient};
+    /// use std::io::{self, ErrorKind::NotFound};
+    ///
+    /// let mirrors = Endpoints::new(["near.example", "far.example"]);
+    /// let when = transient().or(|error: &io::Error| error.kind() == NotFound);
+    /// let found_at = mirrors.try_each_when(when, |&mirror| match mirror {
+    ///     "near.example" => Err(NotFound.into()),
+    ///     _ => Ok(mirror),
+    /// })?;
+    /// assert_eq!((found_at, *mirrors.current()), ("far.example", "near.example"));
+    /// # io::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// The error that ended the round, or the one with the shortest hint if every endpoint failed.
+    #[track_caller]
+    pub fn try_each_when<'a, U, E, C, R>(
+        &'a self,
+        when: impl Condition<E, C>,
+        request: R,
+    ) -> Result<U, E>
+    where
+        R: FnMut(&'a T) -> Result<U, E>,
+    {
+        let form = Form { site: Site::of::<R>(), is_async: false, has_condition: true };
+        self.run(form, when, request)
     }
 
     /// [`try_each`](Self::try_each) for a closure that gives a future.
@@ -103,22 +139,64 @@ impl<T> Endpoints<T> {
     #[track_caller]
     pub fn try_each_async<'a, U, E: Transient, F, R>(
         &'a self,
-        mut request: R,
+        request: R,
     ) -> impl Future<Output = Result<U, E>>
     where
         R: FnMut(&'a T) -> F,
         F: Future<Output = Result<U, E>>,
     {
-        let site = Site::of::<R>();
-        async move {
-            let mut round = Round::begin(&self.memory, site, true);
-            loop {
-                let (index, mut attempt) = round.next();
-                let body = async { request(&self.all[index]).await };
-                let outcome = attempt.run_async(pending::<()>(), body).await;
-                if let Break(outcome) = round.conclude(&attempt, outcome) {
-                    return outcome;
-                }
+        let form = Form { site: Site::of::<R>(), is_async: true, has_condition: false };
+        self.run_async(form, transient(), request)
+    }
+
+    /// [`try_each_when`](Self::try_each_when) for a closure that gives a future.
+    ///
+    /// # Errors
+    /// The error that ended the round, or the one with the shortest hint if every endpoint failed.
+    #[track_caller]
+    pub fn try_each_async_when<'a, U, E, C, F, R>(
+        &'a self,
+        when: impl Condition<E, C>,
+        request: R,
+    ) -> impl Future<Output = Result<U, E>>
+    where
+        R: FnMut(&'a T) -> F,
+        F: Future<Output = Result<U, E>>,
+    {
+        let form = Form { site: Site::of::<R>(), is_async: true, has_condition: true };
+        self.run_async(form, when, request)
+    }
+
+    #[allow(clippy::needless_pass_by_value, reason = "conditions are given by value everywhere")]
+    fn run<'a, U, E, C>(
+        &'a self,
+        form: Form,
+        when: impl Condition<E, C>,
+        mut request: impl FnMut(&'a T) -> Result<U, E>,
+    ) -> Result<U, E> {
+        let mut round = Round::begin(&self.memory, form, when.judges_writes());
+        loop {
+            let (index, attempt) = round.next();
+            let outcome = attempt.run(|| request(&self.all[index]));
+            if let Break(outcome) = round.conclude(outcome, &when) {
+                return outcome;
+            }
+        }
+    }
+
+    async fn run_async<'a, U, E, C, F: Future<Output = Result<U, E>>>(
+        &'a self,
+        form: Form,
+        when: impl Condition<E, C>,
+        mut request: impl FnMut(&'a T) -> F,
+    ) -> Result<U, E> {
+        let mut round = Round::begin(&self.memory, form, when.judges_writes());
+        loop {
+            let (index, attempt) = round.next();
+            let body = async { request(&self.all[index]).await };
+            let outcome = attempt.run_async(pending::<()>(), body).await;
+            if let Break(outcome) = round.conclude(outcome, &when) {
+                return outcome;
             }
         }
     }

@@ -1,82 +1,100 @@
 //! One pass over the endpoints. It is a [`Call`] with an attempt for each, so that doubt flows out of it.
 
-use super::memory::Memory;
+use super::memory::{Memory, Request};
+use crate::Verdict;
 use crate::call::config::{Config, Idempotent, Site};
+use crate::call::nesting::trail::Trail;
 use crate::call::running::Running;
 use crate::call::{Call, nesting, telemetry};
+use crate::classify::verdict::Provider;
+use crate::condition::Condition;
 use crate::platform::lock;
 use crate::platform::{Clock, Moment};
-use crate::{Transient, Verdict};
 use core::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Mutex;
 use std::vec::Vec;
 
+/// How a round was called.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub site: Site,
+    pub is_async: bool,
+    /// Whether the user gave the condition, so that a failure may be no fault of the endpoint.
+    pub has_condition: bool,
+}
+
 /// One pass over the endpoints, as far as it has come.
 pub(super) struct Round<'a, E> {
     memory: &'a Mutex<Memory>,
+    /// The attempt that an endpoint is asked in.
+    attempt: Running,
     call: Call,
-    site: Site,
-    is_async: bool,
+    trail: Trail,
+    form: Form,
     idempotent: Idempotent,
     /// The endpoints still to try, the next one last.
     left: Vec<usize>,
-    /// The endpoint that is being asked, and its count of successes when that began.
-    asking: Option<(usize, u64)>,
+    /// The endpoints that have failed through a fault of their own.
+    down: Vec<usize>,
+    asking: Option<Request>,
     /// The error to give if every endpoint fails.
     best: Option<(Verdict, E)>,
 }
 
-impl<'a, E: Transient> Round<'a, E> {
-    pub fn begin(memory: &'a Mutex<Memory>, site: Site, is_async: bool) -> Self {
+impl<'a, E> Round<'a, E> {
+    pub fn begin(memory: &'a Mutex<Memory>, form: Form, writes: bool) -> Self {
         let idempotent = nesting::current_idempotent();
         let mut round = Self {
             memory,
+            attempt: Running::default(),
             call: Call::NEW,
-            site,
-            is_async,
+            trail: Trail::new(memory),
+            form,
             idempotent,
             left: Vec::new(),
+            down: Vec::new(),
             asking: None,
             best: None,
         };
-        round.left = lock(memory).order(round.now());
-        let writes = crate::classify::transient::comes_from_writes::<E>();
-        round.call.start(writes, &round.config(&site));
+        round.left = lock(memory).order(round.now(), |index| round.trail.overdue(index));
+        round.call.start(writes, &round.config(&form.site));
         round
     }
 
     /// The next endpoint, and the attempt to ask it in.
-    pub fn next(&mut self) -> (usize, Running) {
-        let (index, site) =
-            (self.left.pop().expect("a round ends with its last endpoint"), self.site);
-        let mut attempt = Running::default();
-        self.call.begin(&mut attempt, &self.config(&site));
-        self.asking = Some((index, lock(self.memory).successes[index]));
-        (index, attempt)
+    pub fn next(&mut self) -> (usize, &mut Running) {
+        let index = self.left.pop().expect("a round ends with its last endpoint");
+        let (site, now) = (self.form.site, self.now());
+        let config = self.config(&site);
+        self.attempt = Running::default();
+        self.call.begin(&mut self.attempt, &config);
+        self.asking = Some(lock(self.memory).request(index, now));
+        self.trail.sent(index, now);
+        (index, &mut self.attempt)
     }
 
     /// Counts an endpoint's outcome, and gives that of the round if it ends.
-    pub fn conclude<U>(
+    pub fn conclude<U, F>(
         &mut self,
-        attempt: &Running,
         outcome: Result<U, E>,
+        when: &impl Condition<E, F>,
     ) -> ControlFlow<Result<U, E>> {
-        let ((index, _), site) = (self.asking.take().expect("an endpoint was asked"), self.site);
-        let (has_moved_on, now) = (self.best.is_some(), self.now());
+        let request = self.asking.take().expect("an endpoint was asked");
+        let (site, now) = (self.form.site, self.now());
+        self.trail.answered(request.index);
         let Err(error) = outcome else {
-            self.update(|memory| memory.worked(index, has_moved_on, now));
+            self.update(|memory| memory.worked(request, &self.down, now));
             return Break(outcome);
         };
-        let verdict = error.verdict();
-        let may_move_on = self.call.may_fail_over(attempt, &verdict, &self.config(&site));
-        if verdict.may_succeed_elsewhere() {
-            self.update(|memory| memory.failed(index, verdict.hint, now));
-        }
+        let verdict = when.check(&error, &self.call.context(&self.attempt));
+        let may_move_on = self.call.may_fail_over(&self.attempt, &verdict, &self.config(&site));
+        self.blame(request, &verdict, now);
         if !may_move_on {
             return Break(Err(error));
         }
-        // Of two errors with the same hint, one in doubt says more.
-        let rank = |verdict: &Verdict| (verdict.hint, verdict.is_certain());
+        // A refusal does not hide that another endpoint may yet answer. Of two errors with the same hint, one in
+        // doubt says more.
+        let rank = |it: &Verdict| (is_refusal(it), it.hint, it.is_certain());
         let best = self.best.take().filter(|(best, _)| rank(best) < rank(&verdict));
         let best = best.unwrap_or((verdict, error));
         self.left.retain(|&index| !lock(self.memory).is_held(index, now));
@@ -86,16 +104,27 @@ impl<'a, E: Transient> Round<'a, E> {
         self.best = Some(best);
         Continue(())
     }
-}
 
-impl<E> Round<'_, E> {
+    /// Counts a failure against its endpoint, as far as it says anything about other requests.
+    fn blame(&mut self, request: Request, verdict: &Verdict, now: Moment) {
+        if !verdict.may_succeed_elsewhere() || is_refusal(verdict) {
+            return;
+        }
+        if self.form.has_condition && verdict.hint.is_none() {
+            self.update(|memory| memory.missed(request, false));
+        } else {
+            self.down.push(request.index);
+            self.update(|memory| memory.failed(request.index, verdict.hint, now));
+        }
+    }
+
     fn config<'s>(&self, site: &'s Site) -> Config<'s> {
-        let clock = if self.is_async { Clock::Async } else { Clock::Sync };
+        let clock = if self.form.is_async { Clock::Async } else { Clock::Sync };
         Config { idempotent: self.idempotent, ..Config::new(site, clock) }
     }
 
     fn now(&self) -> Moment {
-        self.config(&self.site).clock.now()
+        self.config(&self.form.site).clock.now()
     }
 
     /// Changes the memory, and reports it if rounds begin elsewhere from now on.
@@ -106,19 +135,22 @@ impl<E> Round<'_, E> {
         let to = memory.current;
         drop(memory);
         if from != to {
-            telemetry::endpoint_changed(self.config(&self.site).name(), from, to);
+            telemetry::endpoint_changed(self.config(&self.form.site).name(), from, to);
         }
     }
 }
 
-/// An endpoint that hangs until the round is cut would otherwise be asked first for ever. One that has
-/// served another request meanwhile does not hang, and this round has perhaps only lost to its hedge.
+/// Whether the endpoint is up and has turned down this one request, as with a 404.
+fn is_refusal(verdict: &Verdict) -> bool {
+    verdict.provider == Provider::Up && !verdict.throttled
+}
+
+/// An endpoint that hangs until the round is cut, or keeps losing to a hedge, would otherwise be asked first for ever.
 impl<E> Drop for Round<'_, E> {
     fn drop(&mut self) {
-        let hangs =
-            |&(index, successes): &(usize, u64)| lock(self.memory).successes[index] == successes;
-        if let Some((index, _)) = self.asking.filter(hangs) {
-            self.update(|memory| memory.failed(index, None, self.now()));
+        if let Some(request) = self.asking.filter(|_| !self.attempt.was_paced()) {
+            let was_hedged = self.trail.overdue(request.index) >= Some(request.sent_at);
+            self.update(|memory| memory.missed(request, !was_hedged));
         }
     }
 }
