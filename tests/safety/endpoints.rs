@@ -244,3 +244,36 @@ fn a_condition_does_not_repeat_what_must_not_be() {
     let sent = Count::default();
     assert!(pay(&Endpoints::new([0, 1]), &sent).unwrap_err().in_doubt() && sent.get() == 1);
 }
+
+#[test]
+fn a_stray_failure_moves_no_other_call_off_an_endpoint_that_serves() {
+    let first = Provider::script(&[
+        None,
+        Some(TimedOut),
+        None,
+        Some(TimedOut),
+        Some(TimedOut),
+        Some(TimedOut),
+    ]);
+    let mirrors = Endpoints::new([0, 1]);
+    let firsts = [(); 6].map(|()| {
+        mirrors.try_each(|&mirror| if mirror == 0 { first.call() } else { Ok(()) }).unwrap();
+        *mirrors.current()
+    });
+    assert_eq!(firsts, [0, 0, 0, 0, 0, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stray_throttle_does_not_leave_all_calls_to_a_dead_endpoint() {
+    #[retrying]
+    async fn fetch(mirrors: &Endpoints<u8>, sent: &Count) -> Result<(), ApiError> {
+        let get = async |&mirror: &u8| match mirror {
+            0 if sent.add().is_multiple_of(100) => Err(ApiError::Throttled(Some(secs(1.0)))),
+            0 => Ok(()),
+            _ => Err(ApiError::Throttled(None)),
+        };
+        mirrors.try_each_async(get).await
+    }
+    let (mirrors, sent) = (Endpoints::new([0, 1]), Count::default());
+    assert_eq!(failures(&arrivals(1000, async || fetch(&mirrors, &sent).await).await), 0);
+}

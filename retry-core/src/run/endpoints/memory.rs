@@ -11,7 +11,7 @@ const LEAST_BETWEEN_LOOKS: Duration = Duration::from_secs(5);
 const MOST_BETWEEN_LOOKS: Duration = Duration::from_secs(600);
 /// The longest that a hint leaves an endpoint out, so that an absurd one heals.
 const LONGEST_HOLD: Duration = Duration::from_secs(3600);
-/// How many unclear failures in a row make rounds begin elsewhere. Any endpoint has one now and then.
+/// How many misses in a row make rounds begin elsewhere. A miss is a request that failed or got no answer.
 const MOST_MISSES: u32 = 3;
 
 /// Which endpoint to begin with, and which to leave out.
@@ -38,6 +38,13 @@ pub(super) struct Request {
     is_look: bool,
 }
 
+impl Request {
+    /// Whether its endpoint had given more successes than misses.
+    pub fn was_serving(self) -> bool {
+        self.balance > 0
+    }
+}
+
 impl Memory {
     pub fn new(count: usize) -> Self {
         Self {
@@ -62,7 +69,8 @@ impl Memory {
             Some(if looks { (now, 0) } else { (looked_at, rounds.min(ROUNDS_BETWEEN_LOOKS)) });
 
         let all = 0..self.held_until.len();
-        let mut order: Vec<_> = all.clone().filter(|&index| !self.is_held(index, now)).collect();
+        let mut order: Vec<_> =
+            all.clone().filter(|&index| !self.is_left_out(index, now)).collect();
         if order.is_empty() {
             order.extend(all.min_by_key(|&index| self.held_until[index]));
         }
@@ -74,7 +82,20 @@ impl Memory {
         order
     }
 
-    pub fn is_held(&self, index: usize, now: Moment) -> bool {
+    /// A wait that one call was asked for does not send all the others to endpoints that keep failing.
+    pub fn is_left_out(&self, index: usize, now: Moment) -> bool {
+        let mut free = (0..self.misses.len()).filter(|&it| !self.is_held(it, now)).peekable();
+        let is_needed = !self.keeps_missing(index)
+            && free.peek().is_some()
+            && free.all(|it| self.keeps_missing(it));
+        self.is_held(index, now) && !is_needed
+    }
+
+    pub fn keeps_missing(&self, index: usize) -> bool {
+        self.misses[index] >= MOST_MISSES
+    }
+
+    fn is_held(&self, index: usize, now: Moment) -> bool {
         self.held_until[index].is_some_and(|end| end > now)
     }
 
@@ -82,33 +103,31 @@ impl Memory {
         Request { index, sent_at: now, balance: self.balance[index], is_look: index < self.current }
     }
 
-    /// Counts a success, in a round that has found some endpoints `down`. One that was long in coming does not
-    /// take rounds away from a better endpoint.
-    pub fn worked(&mut self, Request { index, is_look, .. }: Request, down: &[usize], now: Moment) {
+    /// Counts a success. One that was long in coming does not take rounds away from a better endpoint.
+    pub fn worked(&mut self, Request { index, is_look, .. }: Request, now: Moment) {
         self.balance[index] += 1;
         self.misses[index] = 0;
-        let is_better = is_look && index < self.current;
-        if is_better || down.contains(&self.current) || self.is_held(self.current, now) {
+        // After a short hold, rounds return to their endpoint at once.
+        let is_stranded = self.is_held(self.current, now + LEAST_BETWEEN_LOOKS);
+        if (is_look && index < self.current) || is_stranded {
             self.current = index;
         }
     }
 
-    /// Counts a request that got no answer, or a failure that may be the request's own. The endpoint is left if
-    /// it had more misses than successes meanwhile. Unless this one `is_clear`, that also takes several in a row.
-    pub fn missed(&mut self, Request { index, balance, sent_at, .. }: Request, is_clear: bool) {
+    /// Counts a request that failed or got no answer. The endpoint is left if it had more misses than successes
+    /// meanwhile. Unless this one `is_clear`, that also takes several in a row.
+    pub fn missed(&mut self, Request { index, balance, .. }: Request, is_clear: bool) {
         self.balance[index] -= 1;
         self.misses[index] = self.misses[index].saturating_add(1);
-        if self.balance[index] < balance && (is_clear || self.misses[index] >= MOST_MISSES) {
-            self.failed(index, None, sent_at);
+        let is_down = self.balance[index] < balance && (is_clear || self.keeps_missing(index));
+        if is_down && index == self.current {
+            self.current = (index + 1) % self.misses.len();
         }
     }
 
-    pub fn failed(&mut self, index: usize, hint: Option<Duration>, now: Moment) {
+    pub fn hold(&mut self, index: usize, hint: Option<Duration>, now: Moment) {
         if let Some(hint) = hint {
             self.held_until[index] = Some(now + hint.min(LONGEST_HOLD));
-        }
-        if index == self.current {
-            self.current = (index + 1) % self.held_until.len();
         }
     }
 }

@@ -19,17 +19,18 @@ use std::vec::Vec;
 /// [`try_each`](Self::try_each) makes one round, with no wait. Call it in a retrying function, which waits
 /// between rounds and keeps the doubt that any endpoint has left.
 ///
-/// - A round begins with the endpoint that last worked. It begins with the preferred one again after 50
-///   rounds and 5 seconds, or after 10 minutes.
+/// - Rounds begin with the preferred endpoint, until it fails or loses to a hedge three times in a row, or hangs
+///   for most requests. One that has served nothing yet is left at its first failure. A round begins with the
+///   preferred one again after 50 rounds and 5 seconds, or after 10 minutes.
 /// - It moves on only after a failure that is retryable and safe to repeat, by the `idempotent` of the
 ///   function around it. It also moves on from a [`RetryError`](crate::RetryError) that began as such a
 ///   failure. [`try_each_when`](Self::try_each_when) takes a condition instead.
 /// - The retry of a round that was cut begins one endpoint further, and so does a [`Hedge`](crate::Hedge)'s
-///   second body. Other calls leave an endpoint once it hangs for most requests, or loses to a hedge three
-///   times in a row.
-/// - An endpoint that asks for a wait is left out for that long, up to an hour. If all are left out, the one
-///   whose wait ends first is tried.
-/// - If every endpoint fails, the round gives the error with the shortest hint.
+///   second body.
+/// - An endpoint that asks for a wait is left out for that long, up to an hour, unless all the others keep
+///   failing. If all are left out, the one whose wait ends first is tried.
+/// - If every endpoint fails, the round gives the error with the shortest hint. It passes over a refusal
+///   such as a 404, and over an endpoint that keeps failing with no hint.
 ///
 /// ```
 /// use retry_core::{Endpoints, retrying};
@@ -99,8 +100,7 @@ impl<T> Endpoints<T> {
     /// The error need not be [`Transient`]. If it is, write `transient().or(..)`: a bare `bool` leaves doubt,
     /// drops a server's hint, and repeats a step that the type calls not idempotent.
     ///
-    /// A certain refusal, such as a 404, moves only this round on. Other calls leave the endpoint after three
-    /// other failures in a row, or when it asks for a wait.
+    /// A certain refusal, such as a 404, moves only this round on, and does not count against the endpoint.
     ///
     /// ```
     /// use retry_core::Endpoints;

@@ -11,8 +11,13 @@ use crate::condition::Condition;
 use crate::platform::lock;
 use crate::platform::{Clock, Moment};
 use core::ops::ControlFlow::{self, Break, Continue};
+use core::time::Duration;
 use std::sync::Mutex;
 use std::vec::Vec;
+
+/// Of the errors of a round, the least is given. That is one which is no refusal, so that the call is retried,
+/// from an endpoint that is not down, and with the shortest hint. If those are the same, one in doubt says more.
+type Rank = (bool, bool, Option<Duration>, bool);
 
 /// How a round was called.
 #[derive(Clone, Copy)]
@@ -34,11 +39,9 @@ pub(super) struct Round<'a, E> {
     idempotent: Idempotent,
     /// The endpoints still to try, the next one last.
     left: Vec<usize>,
-    /// The endpoints that have failed through a fault of their own.
-    down: Vec<usize>,
     asking: Option<Request>,
     /// The error to give if every endpoint fails.
-    best: Option<(Verdict, E)>,
+    best: Option<(Rank, E)>,
 }
 
 impl<'a, E> Round<'a, E> {
@@ -52,7 +55,6 @@ impl<'a, E> Round<'a, E> {
             form,
             idempotent,
             left: Vec::new(),
-            down: Vec::new(),
             asking: None,
             best: None,
         };
@@ -83,7 +85,7 @@ impl<'a, E> Round<'a, E> {
         let (site, now) = (self.form.site, self.now());
         self.trail.answered(request.index);
         let Err(error) = outcome else {
-            self.update(|memory| memory.worked(request, &self.down, now));
+            self.update(|memory| memory.worked(request, now));
             return Break(outcome);
         };
         let verdict = when.check(&error, &self.call.context(&self.attempt));
@@ -92,12 +94,12 @@ impl<'a, E> Round<'a, E> {
         if !may_move_on {
             return Break(Err(error));
         }
-        // A refusal does not hide that another endpoint may yet answer. Of two errors with the same hint, one in
-        // doubt says more.
-        let rank = |it: &Verdict| (is_refusal(it), it.hint, it.is_certain());
-        let best = self.best.take().filter(|(best, _)| rank(best) < rank(&verdict));
-        let best = best.unwrap_or((verdict, error));
-        self.left.retain(|&index| !lock(self.memory).is_held(index, now));
+        let memory = lock(self.memory);
+        let is_down = verdict.hint.is_none() && memory.keeps_missing(request.index);
+        let rank = (is_refusal(&verdict), is_down, verdict.hint, verdict.is_certain());
+        self.left.retain(|&index| !memory.is_left_out(index, now));
+        drop(memory);
+        let best = self.best.take().filter(|(best, _)| *best < rank).unwrap_or((rank, error));
         if self.left.is_empty() {
             return Break(Err(best.1));
         }
@@ -106,16 +108,16 @@ impl<'a, E> Round<'a, E> {
     }
 
     /// Counts a failure against its endpoint, as far as it says anything about other requests.
-    fn blame(&mut self, request: Request, verdict: &Verdict, now: Moment) {
+    fn blame(&self, request: Request, verdict: &Verdict, now: Moment) {
         if !verdict.may_succeed_elsewhere() || is_refusal(verdict) {
             return;
         }
-        if self.form.has_condition && verdict.hint.is_none() {
-            self.update(|memory| memory.missed(request, false));
-        } else {
-            self.down.push(request.index);
-            self.update(|memory| memory.failed(request.index, verdict.hint, now));
-        }
+        self.update(|memory| {
+            memory.hold(request.index, verdict.hint, now);
+            // An endpoint that has been serving others is not left for one failure.
+            let is_clear = !self.form.has_condition && !request.was_serving();
+            memory.missed(request, is_clear);
+        });
     }
 
     fn config<'s>(&self, site: &'s Site) -> Config<'s> {
