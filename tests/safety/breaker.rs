@@ -322,14 +322,14 @@ async fn dropped_calls_do_not_keep_it_closed() {
 }
 
 #[test]
-fn chance_refuses_under_one_call_in_a_thousand_while_half_fail() {
+fn chance_refuses_hardly_any_call_while_half_fail() {
     #[retrying(attempts = 1, breaker = breaker, rng = || draw(random), clock = || Duration::ZERO)]
     fn call(breaker: &Breaker, random: &Mutex<u64>, sent: &Count) -> io::Result<()> {
         if draw(random) < 0.5 { sent.fail(TimedOut) } else { sent.succeed() }
     }
     let (breaker, random, sent) = (Breaker::new(), Mutex::new(1), Count::default());
     (0..100_000).for_each(|_| drop(call(&breaker, &random, &sent)));
-    assert!(sent.get() > 99_900, "{} were sent", sent.get());
+    assert!(sent.get() >= 99_950, "{} were sent", sent.get());
 }
 
 #[test]

@@ -247,20 +247,14 @@ fn a_condition_does_not_repeat_what_must_not_be() {
 
 #[test]
 fn a_stray_failure_moves_no_other_call_off_an_endpoint_that_serves() {
-    let first = Provider::script(&[
-        None,
-        Some(TimedOut),
-        None,
-        Some(TimedOut),
-        Some(TimedOut),
-        Some(TimedOut),
-    ]);
+    let lost = Some(TimedOut);
+    let first = Provider::script(&[None, None, None, lost, None, lost, lost, lost]);
     let mirrors = Endpoints::new([0, 1]);
-    let firsts = [(); 6].map(|()| {
+    let firsts = [(); 8].map(|()| {
         mirrors.try_each(|&mirror| if mirror == 0 { first.call() } else { Ok(()) }).unwrap();
         *mirrors.current()
     });
-    assert_eq!(firsts, [0, 0, 0, 0, 0, 1]);
+    assert_eq!(firsts, [0, 0, 0, 0, 0, 0, 0, 1]);
 }
 
 #[tokio::test(start_paused = true)]

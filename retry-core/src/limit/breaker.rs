@@ -13,11 +13,11 @@ use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 /// The failures of a batch arrive together, before or after its successes. So a failure never makes the
 /// provider look worse than it was for the attempts that ran beside the one that failed.
 ///
-/// It opens when less than 22% are healthy, which chance alone hardly brings about. It is asked as
-/// each attempt starts, before any pacer. While it is closed or at least a third are healthy, it refuses
-/// nothing. Otherwise it admits attempts at random, with three times that share as the chance,
-/// and always admits one attempt a second. While no calls come, the share grows back towards a
-/// third by one point a second, so calls that follow 35 s of quiet are all admitted.
+/// It opens when less than a fifth are healthy, or less than a third after 20 failures in a row. Chance alone
+/// hardly brings either about. It is asked as each attempt starts, before any pacer. While it is closed or
+/// at least a third are healthy, it refuses nothing. Otherwise it admits attempts at random, with three
+/// times that share as the chance, and always admits one attempt a second. While no calls come, the share
+/// grows back towards a third by one point a second, so calls that follow 35 s of quiet are all admitted.
 ///
 /// A call whose first attempt is refused fails with `E::from(`[`Rejected`](crate::Rejected)`)`,
 /// and leaves no doubt. A call whose retry is refused fails with its last real error. The reason
@@ -54,6 +54,8 @@ pub struct Breaker {
     unhealthy: AtomicU32,
     /// How many attempts have begun since the last healthy answer, less those that have ended since.
     unanswered: AtomicU32,
+    /// How many calls have failed since the last healthy answer.
+    in_a_row: AtomicU32,
     /// When the first failure since the last healthy answer came, in milliseconds that wrap, or 0.
     failing_since: AtomicU32,
     /// When the last of the one-a-second attempts was admitted, in the same milliseconds.
@@ -75,7 +77,8 @@ pub(crate) struct Start {
 const ALL: u32 = 1 << 16;
 /// The weight of one answer is one part in this many.
 const WINDOW: u32 = 20;
-const OPENS_ABOVE: u32 = ALL / 100 * 78;
+/// Higher than where it refuses, which chance alone reaches at times while half of the answers fail.
+const OPENS_ABOVE: u32 = ALL / 5 * 4;
 const REFUSES_ABOVE: u32 = ALL / 3 * 2;
 /// Lower than where it opens, so that a provider on the edge does not flood the log.
 const CLOSES_BELOW: u32 = ALL / 2;
@@ -95,6 +98,7 @@ impl Breaker {
             healthy: AtomicU32::new(0),
             unhealthy: AtomicU32::new(0),
             unanswered: AtomicU32::new(0),
+            in_a_row: AtomicU32::new(0),
             failing_since: AtomicU32::new(0),
             last_probe: AtomicU32::new(0),
             last_call: AtomicU32::new(0),
@@ -171,6 +175,7 @@ impl Breaker {
     pub(crate) fn record_healthy(&self) -> bool {
         self.healthy.fetch_add(1, Relaxed);
         self.unanswered.store(0, Relaxed);
+        self.in_a_row.store(0, Relaxed);
         self.failing_since.store(0, Relaxed);
         self.update(|failing| failing - failing.div_ceil(WINDOW)) <= CLOSES_BELOW
             && self.is_open.swap(false, Relaxed)
@@ -182,7 +187,9 @@ impl Breaker {
         self.last_call.store(now, Relaxed);
         let most = self.failing_beside(start, now);
         let raise = |failing: u32| most.clamp(failing, failing + (ALL - failing).div_ceil(WINDOW));
-        self.update(raise) > OPENS_ABOVE && !self.is_open.swap(true, Relaxed)
+        let is_run = self.in_a_row.fetch_add(1, Relaxed) >= WINDOW - 1;
+        let limit = if is_run { REFUSES_ABOVE } else { OPENS_ABOVE };
+        self.update(raise) > limit && !self.is_open.swap(true, Relaxed)
     }
 
     /// The share of failures among the attempts that ran beside the one that began at `start`.
