@@ -165,11 +165,10 @@ fn each_limit_reports_its_changes() {
         .hedge(&hedge);
     let retrier = retrier.when(|_| retry_core::Verdict::retry().throttled());
     let run = async {
-        for _ in 0..2 {
-            retrier
-                .retry_async(|| async { Err::<(), _>(ErrorKind::Other.into()) })
-                .await
-                .unwrap_err();
+        // The first throttle starts the pacer, the success ends its pause, and the next four cut the rate.
+        for number in 0..6 {
+            let outcome = || if number == 1 { Ok(()) } else { Err(ErrorKind::Other.into()) };
+            assert_eq!(retrier.retry_async(|| async { outcome() }).await.is_ok(), number == 1);
         }
         sleep(100).await;
         for seconds in [1; 20].into_iter().chain([9]) {

@@ -1,4 +1,4 @@
-//! The breaker in a call. `benches/` simulates it under load.
+//! The breaker in a call. `simulation/` simulates it under load.
 
 use super::*;
 use retry_core::condition::Condition;

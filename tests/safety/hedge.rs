@@ -105,7 +105,8 @@ async fn no_second_body_follows_no_retry_or_a_throttle() {
     let (hedge, pacer, sent) = (trained().await, retry_core::Pacer::new(), Count::default());
     read(&hedge, &pacer, &sent, true).await.unwrap();
     assert_eq!(sent.get(), 1);
-    read(&hedge, &pacer, &sent, false).await.unwrap();
+    // With no success behind it, a new pacer pauses at once.
+    read(&hedge, &retry_core::Pacer::new(), &sent, false).await.unwrap();
     assert_eq!(sent.get(), 3);
 }
 

@@ -183,3 +183,30 @@ async fn waiting_for_a_pacer_is_no_slowness_to_a_hedge() {
     }
     assert_eq!((bodies.get(), hedge.delay()), (60, Some(secs(0.01))));
 }
+
+#[tokio::test(start_paused = true)]
+async fn hedging_comes_back_after_a_throttle() {
+    #[retrying(effect = none, pacer = pacer, hedge = hedge)]
+    async fn read(
+        pacer: &Pacer,
+        hedge: &Hedge,
+        random: &Mutex<u64>,
+        start: Instant,
+    ) -> Result<(), Fail> {
+        if start.elapsed() < secs(0.2) {
+            return Err(Fail::Throttled(secs(1.0)));
+        }
+        sleep(secs(if draw(random) < 0.01 { 1.0 } else { 0.02 })).await;
+        Ok(())
+    }
+    let (pacer, hedge, random, start) =
+        (Pacer::new(), Hedge::new(0.05), Mutex::new(1), Instant::now());
+    let is_slow_late = async || {
+        sleep(secs(draw(&random) * 0.03)).await;
+        let began = Instant::now();
+        let _ = read(&pacer, &hedge, &random, start).await;
+        began - start > secs(180.0) && began.elapsed() > secs(0.9)
+    };
+    let slow = arrivals(30_000, is_slow_late).await.into_iter().filter(|&it| it).count();
+    assert!(slow < 20, "{slow} slow calls in the last two minutes");
+}

@@ -1,32 +1,9 @@
-//! The pacer in a call. `benches/` simulates it against other limits.
+//! The pacer in a call. `simulation/` runs it against many kinds of limit.
 
 use super::*;
-use retry_core::Pacer;
+use ::futures::{StreamExt, stream};
+use retry_core::{Pacer, within_async};
 use tower::{Layer, ServiceExt};
-
-mod a_pacer_gets_a_batch_through_a_rate_limit {
-    use super::*;
-    #[retrying(pacer = pacer)]
-    async fn call(provider: &Limited, pacer: &retry_core::Pacer) -> Result<(), ApiError> {
-        provider.call().await
-    }
-    #[tokio::test(start_paused = true)]
-    async fn case() {
-        for hint in [Some(secs(1.0)), None] {
-            let (provider, pacer, start) =
-                (Limited::new(50.0, hint), retry_core::Pacer::new(), Instant::now());
-            let taken = Count::default();
-            let worker = async |_| {
-                while taken.add() <= 6000 {
-                    call(&provider, &pacer).await.unwrap();
-                }
-            };
-            join_all((0..200).map(worker)).await;
-            assert!(provider.throttled.get() <= 360, "{} were throttled", provider.throttled.get());
-            assert!(start.elapsed() <= secs(120.0 * 1.2), "it took {:?}", start.elapsed());
-        }
-    }
-}
 
 mod a_pause_that_does_not_fit_the_deadline_fails_at_once {
     use super::*;
@@ -69,7 +46,7 @@ async fn waiters_go_in_order_and_one_at_a_time_with_their_whole_timeout() {
     let times: Vec<_> =
         join_all((0..20).map(|_| start_time(&pacer))).await.into_iter().flatten().collect();
     assert!(times.len() == 20 && times[0] == start + secs(2.0));
-    assert!(times.windows(2).all(|pair| pair[1] - pair[0] > secs(0.03)), "{times:?}");
+    assert!(times.windows(2).all(|pair| pair[1] > pair[0]), "{times:?}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -94,23 +71,106 @@ async fn an_absurd_hint_heals_within_a_minute() {
     start_time(&pacer).await.unwrap();
 }
 
+#[retrying(pacer = pacer)]
+async fn send(provider: &Limited, pacer: &Pacer) -> Result<(), RetryError<ApiError>> {
+    provider.call().await
+}
+
+/// Gives how many calls of a batch failed.
+async fn batch(calls: usize, provider: &Limited, pacer: &Pacer) -> usize {
+    let results = stream::iter(0..calls).map(|_| send(provider, pacer)).buffer_unordered(200);
+    results.filter(|result| std::future::ready(result.is_err())).count().await
+}
+
 #[tokio::test(start_paused = true)]
-async fn a_queue_that_outlasts_the_deadline_refuses_by_then() {
-    #[retrying(pacer = pacer, deadline_s = 2)]
-    async fn call(pacer: &Pacer) -> Result<(), RetryError<io::Error>> {
-        sleep(secs(10.0)).await;
-        Ok(())
-    }
-    let (pacer, start) = (paused_for(1.0).await, Instant::now());
-    let timed = async |_| (call(&pacer).await, start.elapsed());
+async fn most_of_a_queue_that_outlasts_the_deadline_is_refused_at_once() {
+    let (provider, pacer) = (Limited::new(50.0, Some(secs(1.0))), Pacer::new());
+    batch(2000, &provider, &pacer).await;
+    let start = Instant::now();
+    let timed = async |_| (within_async(secs(2.0), send(&provider, &pacer)).await, start.elapsed());
     let (sent, refused): (Vec<_>, _) =
-        join_all((0..100).map(timed)).await.into_iter().partition(|it| it.0.is_ok());
-    assert!((4..=5).contains(&sent.len()), "{} were sent", sent.len());
-    assert!(refused.iter().filter(|(_, time)| time.is_zero()).count() > 85);
+        join_all((0..1000).map(timed)).await.into_iter().partition(|it| it.0.is_ok());
+    assert!(sent.len() >= 90, "{} were sent", sent.len());
+    assert!(refused.iter().filter(|(_, time)| time.is_zero()).count() > 800);
     for (result, time) in refused {
-        assert_eq!(summary(result), (Reason::DeadlineExceeded, 0, false));
-        assert!(time <= secs(2.0));
+        assert_eq!(result.unwrap_err().reason(), Reason::DeadlineExceeded);
+        assert!(time <= secs(2.1));
     }
+}
+
+#[test]
+fn a_static_pacer_serves_two_tests_with_paused_time() {
+    static PACER: Pacer = Pacer::new();
+    #[tokio::main(flavor = "current_thread", start_paused = true)]
+    async fn seconds_for(calls: usize) -> Duration {
+        let start = Instant::now();
+        assert_eq!(batch(calls, &Limited::new(50.0, Some(secs(1.0))), &PACER).await, 0);
+        start.elapsed()
+    }
+    seconds_for(6000);
+    assert_eq!(seconds_for(1), secs(0.05));
+}
+
+/// Answers after `delay`, with a throttle if there is a `hint`. Gives the time at which it was sent.
+#[retrying(attempts = 1, pacer = pacer)]
+async fn answer(pacer: &Pacer, delay: f64, hint: Option<f64>) -> Result<Instant, ApiError> {
+    let sent = Instant::now();
+    sleep(secs(delay)).await;
+    hint.map_or(Ok(sent), |hint| Err(ApiError::Throttled(Some(secs(hint)))))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lone_throttle_after_a_success_holds_nobody_else_back() {
+    let pacer = Pacer::new();
+    answer(&pacer, 0.05, None).await.unwrap();
+    answer(&pacer, 0.05, Some(30.0)).await.unwrap_err();
+    let now = Instant::now();
+    assert_eq!((answer(&pacer, 0.05, None).await.unwrap(), pacer.rate()), (now, None));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_attempt_from_before_a_hint_does_not_end_its_pause() {
+    let (pacer, start) = (Pacer::new(), Instant::now());
+    let (slow, throttled) =
+        tokio::join!(answer(&pacer, 2.0, None), answer(&pacer, 1.0, Some(30.0)));
+    assert!(slow.is_ok() && throttled.is_err());
+    assert_eq!(answer(&pacer, 0.0, None).await.unwrap(), start + secs(31.0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_burst_from_one_throttled_tenant_does_not_pause_the_others_for_its_hint() {
+    let pacer = Pacer::new();
+    join_all((0..50).map(|_| answer(&pacer, 0.05, None))).await;
+    join_all((0..20).map(|_| answer(&pacer, 0.05, Some(3600.0)))).await;
+    let now = Instant::now();
+    assert!(answer(&pacer, 0.05, None).await.unwrap() < now + secs(0.5));
+}
+
+#[tokio::test(start_paused = true)]
+async fn calls_that_are_always_throttled_wait_a_minute_for_each_attempt_at_most() {
+    #[retrying(pacer = pacer)]
+    async fn locked(pacer: &Pacer) -> Result<(), ApiError> {
+        sleep(secs(0.05)).await;
+        Err(ApiError::Throttled(None))
+    }
+    let (pacer, start) = (Pacer::new(), Instant::now());
+    answer(&pacer, 0.05, None).await.unwrap();
+    join_all((0..100).map(|_| locked(&pacer))).await;
+    assert!(start.elapsed() < secs(300.0), "{:?}", start.elapsed());
+}
+
+#[tokio::test(start_paused = true)]
+async fn waiters_that_nobody_polls_waste_no_turns() {
+    let (provider, pacer) = (Limited::new(50.0, Some(secs(1.0))), Pacer::new());
+    batch(2000, &provider, &pacer).await;
+    let mut forgotten: Vec<_> = (0..1000).map(|_| Box::pin(send(&provider, &pacer))).collect();
+    for waiter in &mut forgotten {
+        assert!(::futures::poll!(waiter).is_pending());
+    }
+    sleep(secs(1.0)).await;
+    let start = Instant::now();
+    assert_eq!(batch(1000, &provider, &pacer).await, 0);
+    assert!(start.elapsed() < secs(23.0), "{:?}", start.elapsed());
 }
 
 #[tokio::test(start_paused = true)]

@@ -59,7 +59,11 @@ mod recursion {
     use super::*;
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, depth: u32) -> io::Result<u32> {
-        if depth == 0 { flaky.hit() } else { call(flaky, depth - 1) }
+        if depth == 0 {
+            flaky.hit()
+        } else {
+            call(flaky, depth - 1)
+        }
     }
     #[test]
     fn case() {

@@ -208,8 +208,8 @@ mod constants_of_self_and_of_generics {
 
 mod options_keep_the_future_send {
     use super::*;
-    use retry_core::condition::{Condition, at_most};
-    use retry_core::{Budget, RetryError, backoff, caused_by};
+    use retry_core::condition::{at_most, Condition};
+    use retry_core::{backoff, caused_by, Budget, RetryError};
     type Erased = Box<dyn std::error::Error>;
     #[retrying(
         when = caused_by::<io::Error>().and(at_most(5)).or(|error| error.to_string() == "again"),

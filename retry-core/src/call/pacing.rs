@@ -4,7 +4,7 @@ use super::config::{Config, Limit};
 use super::wait::Admission;
 use super::{Call, telemetry};
 use crate::classify::verdict::Provider;
-use crate::limit::pacer::Turn;
+use crate::limit::pacer::{Stake, Turn};
 use crate::{CancelToken, Reason, Verdict};
 use core::future::poll_fn;
 use core::task::{Context, Poll};
@@ -19,20 +19,19 @@ impl Call {
         config: &Config<'_>,
     ) -> Result<Admission, Reason> {
         let Some(pacer) = config.shared.pacer else { return Ok(Admission::Go) };
-        let outer_turn = || self.outer.use_admission(Limit::Pacer, config);
-        if self.place.is_none() {
-            self.place = pacer.place().map(Box::new);
-        }
-        let Some(place) = &mut self.place else {
-            outer_turn();
-            return Ok(Admission::Go);
+        let stake = match config.policy.attempts_after(self.failures) {
+            _ if self.failures == 0 => Stake::First,
+            Some(1) if self.failures > 1 => Stake::Last,
+            _ => Stake::Retry,
         };
-        let now = config.clock.now();
-        let turn = if place.share_turn(now, outer_turn) { Turn::Go } else { place.ask(now) };
+        let place = self.place.get_or_insert_with(|| Box::new(pacer.place()));
+        let (now, outer_turn) =
+            (config.clock.now(), || self.outer.use_admission(Limit::Pacer, config));
+        let turn = if place.share_turn(now, outer_turn) { Turn::Go } else { place.ask(stake, now) };
         if let Turn::Released = turn {
             telemetry::pacer_released(config.name());
         }
-        let Turn::Wait { pause, least, ask_after, is_first } = turn else {
+        let Turn::Wait { pause, least, ask_after, is_next } = turn else {
             return Ok(Admission::Go);
         };
 
@@ -46,7 +45,7 @@ impl Call {
                 Reason::RetryAfterTooLong
             }
             _ if cancelled || self.outer.is_cancelled(config) => Reason::Cancelled,
-            _ if is_first => return Ok(Admission::Wait(self.unless_skipped(ask_after, config))),
+            _ if is_next => return Ok(Admission::Wait(self.unless_skipped(ask_after, config))),
             Some(room) => return Ok(Admission::Queue(ask_after.min(room))),
         };
         self.outer.count_in(Limit::Pacer, config);
@@ -79,19 +78,23 @@ impl Call {
         counted_inside: bool,
         config: &Config<'_>,
     ) {
-        let Some(pacer) = config.shared.pacer else { return };
+        let Some(place) = &mut self.place else { return };
         self.outer.count_in(Limit::Pacer, config);
-        match (verdict, self.place.as_deref_mut()) {
-            _ if counted_inside => {}
-            (Some(verdict), place) if verdict.throttled => {
-                if let Some(slowdown) = pacer.throttled(place, verdict.hint, config.clock.now()) {
+        match verdict {
+            Some(verdict) if verdict.throttled && !counted_inside => {
+                if let Some(slowdown) = place.throttled(verdict.hint, config.clock.now()) {
                     telemetry::pacer_slowed(config.name(), &slowdown);
                 }
             }
             // An outage says nothing about the rate limit.
-            (Some(verdict), _) if verdict.is_retryable() || verdict.provider > Provider::Up => {}
-            (_, Some(place)) => place.succeeded(config.clock.now()),
-            (_, None) => {}
+            Some(verdict)
+                if verdict.throttled
+                    || verdict.is_retryable()
+                    || verdict.provider > Provider::Up =>
+            {
+                place.answered();
+            }
+            _ => place.succeeded(config.clock.now()),
         }
     }
 }

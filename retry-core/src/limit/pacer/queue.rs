@@ -1,232 +1,101 @@
-//! The calls that wait for a pacer, and the moment at which the first of them may go.
+//! The calls that wait for a pacer, and which of them is next.
 
-use super::rate::Rate;
-use crate::platform::{Moment, until};
+use super::{Seconds, Stake, duration};
 use core::task::Waker;
 use core::time::Duration;
 use std::collections::BTreeMap;
-use std::vec::Vec;
 
-/// How long a pause lasts before one attempt may test it, in case the hint was absurd.
-const PROBE_EVERY: Duration = Duration::from_secs(60);
-/// How long the rate must hold nobody back for the pacing to end.
-const IDLE_AFTER: Duration = Duration::from_secs(60);
-/// How much lateness later attempts may make up for. Timers are too coarse for a high rate otherwise.
-const CATCH_UP: Duration = Duration::from_millis(5);
-/// How long a turn may go unused before the calls in front are passed over. Nobody may be polling them.
-const STALLED_AFTER: Duration = Duration::from_millis(100);
-/// It keeps the sum of a moment and a hint from overflowing.
-const LONGEST_PAUSE: Duration = Duration::from_secs(365 * 24 * 3600);
+/// How long a wasted turn is remembered at the least, after which the oldest call goes first again.
+const REMEMBERED: Seconds = 10.0;
+/// How many of the newest calls are looked at to choose a probe.
+const PROBE_CANDIDATES: usize = 64;
 
-/// The state of a pacer: its rate, its pause and its waiting calls.
-pub(super) struct Queue {
-    /// It is `None` while everything may pass.
-    rate: Option<Rate>,
-    /// It counts the cuts of the rate, so that all the attempts that were in flight together cause one.
-    epoch: u64,
-    paused_until: Moment,
-    next_start: Moment,
-    next_probe: Moment,
-    /// When a call was last held back.
-    last_limited: Moment,
-    /// Whether the last attempt that began had to wait.
-    is_limiting: bool,
-    /// Whether any attempt has begun since the last throttle.
-    has_started: bool,
-    /// The waiting calls by their numbers. All but the first wait to be woken.
-    waiters: BTreeMap<u64, Option<Waker>>,
-    next_number: u64,
-    /// How much waiting a test has skipped.
-    skipped: Duration,
+/// A call's rank: when it first asked, and a number that tells apart those which asked together.
+pub(super) type Rank = (Duration, u64);
+
+struct Waiter {
+    stake: Stake,
+    waker: Option<Waker>,
 }
 
-/// What the queue knows one call by.
+/// The waiting calls. One of them is next and sleeps on the clock, and the others wait to be woken.
 #[derive(Default)]
-pub(super) struct Ticket {
-    /// Its rank. A retry keeps it, and so goes first after the pause, when it is least likely to fail again.
-    number: Option<u64>,
-    /// The epoch in which its last attempt began.
-    epoch: u64,
-    has_waited: bool,
-}
-
-/// The queue's answer to a call.
-pub(crate) enum Turn {
-    Go,
-    /// Go, and from now on everything may pass.
-    Released,
-    Wait {
-        /// What is left of the pause.
-        pause: Duration,
-        /// The least time until the call's turn, the pause included.
-        least: Duration,
-        /// When to ask again. Any but the first is woken if its turn comes sooner.
-        ask_after: Duration,
-        is_first: bool,
-    },
-}
-
-/// A change that a throttle has caused.
-pub(crate) struct Slowdown {
-    pub rate: f64,
-    pub pause: Duration,
-    /// Whether everything could pass until now.
-    pub is_first: bool,
+pub(super) struct Queue {
+    waiters: BTreeMap<Rank, Waiter>,
+    next: Option<Rank>,
+    calls: u64,
+    /// The age at which a turn was last wasted on a call, and when that was.
+    wasted: Option<(Seconds, Seconds)>,
 }
 
 impl Queue {
-    pub fn new(now: Moment) -> Self {
-        Self {
-            rate: None,
-            epoch: 0,
-            paused_until: now,
-            next_start: now,
-            next_probe: now,
-            last_limited: now,
-            is_limiting: false,
-            has_started: false,
-            waiters: BTreeMap::new(),
-            next_number: 0,
-            skipped: Duration::ZERO,
-        }
-    }
-
-    pub fn rate(&self) -> Option<f64> {
-        self.rate.as_ref().map(Rate::per_s)
+    /// The rank of a call that asks for the first time.
+    pub fn rank(&mut self, now: Seconds) -> Rank {
+        self.calls += 1;
+        (duration(now), self.calls)
     }
 
     pub fn len(&self) -> usize {
         self.waiters.len()
     }
 
-    /// Lets the call go, or keeps it in the queue. The caller wakes `woken` once it has let go of the lock.
-    pub fn ask(&mut self, ticket: &mut Ticket, now: Moment, woken: &mut Vec<Waker>) -> Turn {
-        let now = now + self.skipped;
-        if self.waiters.is_empty() {
-            let is_idle = now >= self.last_limited.max(self.paused_until) + IDLE_AFTER;
-            if is_idle && self.rate.take().is_some() {
-                return Turn::Released;
-            }
-            self.next_start = self.next_start.max(now);
+    /// The call that is next, and what its attempt puts at stake.
+    pub fn next(&self) -> Option<(Rank, Stake)> {
+        self.next.and_then(|rank| Some((rank, self.waiters.get(&rank)?.stake)))
+    }
+
+    /// How many calls are sure to be in front of this one, without counting through them.
+    pub fn ahead_of(&self, rank: Rank) -> usize {
+        let is_last = self.waiters.last_key_value().is_some_and(|(last, _)| *last < rank);
+        if is_last { self.len() } else { 0 }
+    }
+
+    /// Lets a call take the turn of the one that is next, if that one is too old to be worth it.
+    pub fn overtake(&mut self, rank: Rank, stake: Stake, now: Seconds) {
+        let is_too_old = |next: Rank| now - next.0.as_secs_f64() > self.patience(now);
+        if self.next.is_some_and(|next| next < rank && is_too_old(next)) {
+            self.join(rank, stake);
+            self.next = Some(rank);
         }
-        self.pass_over_stalled(now, woken);
-        let Some(rate) = &self.rate else { return Turn::Go };
+    }
 
-        let number = *ticket.number.get_or_insert_with(|| {
-            self.next_number += 1;
-            self.next_number
-        });
-        let left = |then| until(now, then).unwrap_or_default();
-        let (pause, due) = (left(self.paused_until), left(self.due()));
-        let first = self.waiters.keys().next().map_or(number, |&first| first.min(number));
-        if first == number && due.is_zero() {
-            let late = until(self.due(), now).unwrap_or_default();
-            self.next_start = self.due() + late.saturating_sub(CATCH_UP) + rate.interval();
-            (self.has_started, self.next_probe) = (true, now + PROBE_EVERY);
-            self.is_limiting = core::mem::take(&mut ticket.has_waited);
-            ticket.epoch = self.epoch;
-            woken.extend(self.leave(ticket));
-            return Turn::Go;
+    pub fn join(&mut self, rank: Rank, stake: Stake) {
+        self.waiters.insert(rank, Waiter { stake, waker: None });
+        self.next.get_or_insert(rank);
+    }
+
+    /// Takes a call out. If it was next, this chooses another, and gives the waker of that one.
+    ///
+    /// The oldest goes first, unless it is so old that its caller is likely to leave before the answer.
+    /// A probe is likely to be throttled, so it is the call with the most attempts left.
+    pub fn leave(&mut self, rank: Rank, is_for_probe: bool, now: Seconds) -> Option<Waker> {
+        self.waiters.remove(&rank);
+        self.next.take_if(|next| *next == rank)?;
+        let since = duration(now - self.patience(now));
+        let mut next = self.waiters.range((since, 0)..).next().or(self.waiters.last_key_value())?;
+        if is_for_probe {
+            let newest = self.waiters.iter().rev().take(PROBE_CANDIDATES);
+            next = [next].into_iter().chain(newest).min_by_key(|(_, waiter)| waiter.stake)?;
         }
-
-        #[allow(clippy::cast_precision_loss, reason = "it is an estimate")]
-        let queued = rate.least_time_for((number - first).min(self.waiters.len() as u64) as f64);
-        self.waiters.insert(number, None);
-        (ticket.has_waited, self.last_limited) = (true, now);
-        let is_first = first == number;
-        // The first call looks each second, since a probe may end the pause while it sleeps.
-        let nap = if self.has_started && !pause.is_zero() {
-            due.min(Duration::from_secs(1))
-        } else {
-            due
-        };
-        let ask_after = if is_first { nap } else { due + queued + STALLED_AFTER };
-        Turn::Wait { pause, least: pause.max(due) + queued, ask_after, is_first }
+        let next = *next.0;
+        self.next = Some(next);
+        self.waiters.get_mut(&next)?.waker.take()
     }
 
-    /// When the first call may go.
-    fn due(&self) -> Moment {
-        self.next_start.max(self.paused_until.min(self.next_probe))
+    /// Notes that a call had its turn `at` that time, and was then dropped or not polled.
+    pub fn waste(&mut self, rank: Rank, at: Seconds) {
+        self.wasted = Some((at - rank.0.as_secs_f64(), at));
     }
 
-    /// Takes out the calls whose turns have gone unused. One that asks again is back at its old rank.
-    fn pass_over_stalled(&mut self, now: Moment, woken: &mut Vec<Waker>) {
-        let Some(late) = until(self.due(), now).filter(|late| *late >= STALLED_AFTER) else {
-            return;
-        };
-        #[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
-        let unused = (late.as_secs_f64() * self.rate().unwrap_or_default()).ceil() as usize;
-        let stalled = core::iter::from_fn(|| self.waiters.pop_first()).take(unused);
-        woken.extend(stalled.filter_map(|(_, waker)| waker));
-        woken.extend(self.waker_of_first());
-        self.next_start = now;
-    }
-
-    /// Lets an attempt go on the turn that a call around it was given, unless a pause has begun since.
-    pub fn share_turn(
-        &self,
-        ticket: &mut Ticket,
-        now: Moment,
-        take: impl FnOnce() -> bool,
-    ) -> bool {
-        ticket.epoch = self.epoch;
-        (self.has_started || self.paused_until <= now + self.skipped) && take()
-    }
-
-    /// Takes the call out of the queue. Gives the waker of the call that is first now.
-    pub fn leave(&mut self, ticket: &Ticket) -> Option<Waker> {
-        self.waiters.remove(&ticket.number?)?;
-        self.waker_of_first()
-    }
-
-    fn waker_of_first(&mut self) -> Option<Waker> {
-        self.waiters.first_entry()?.get_mut().take()
+    /// The age up to which a call is worth a turn.
+    fn patience(&self, now: Seconds) -> Seconds {
+        let recent = self.wasted.filter(|(age, at)| now - at < REMEMBERED.max(10.0 * age));
+        recent.map_or(f64::INFINITY, |(age, _)| age * 0.75)
     }
 
     /// Whether the call should ask again. If not, `waker` is woken when it should.
-    pub fn is_next(&mut self, ticket: &Ticket, waker: &Waker) -> bool {
-        let first = self.waiters.keys().next().copied();
-        let behind = ticket.number.filter(|&number| Some(number) != first);
-        let slot = behind.and_then(|number| self.waiters.get_mut(&number));
-        slot.map(|slot| *slot = Some(waker.clone())).is_none()
-    }
-
-    /// Counts an answer that was not throttled. That of a probe ends the pause.
-    pub fn succeeded(&mut self, ticket: &Ticket, now: Moment) {
-        if let Some(rate) = self.rate.as_mut().filter(|_| ticket.epoch == self.epoch) {
-            rate.succeeded(self.is_limiting);
-            self.paused_until = self.paused_until.min(now + self.skipped);
-        }
-    }
-
-    /// Counts a throttled answer, and tells if that changes the rate.
-    pub fn throttled(
-        &mut self,
-        ticket: Option<&mut Ticket>,
-        hint: Option<Duration>,
-        now: Moment,
-    ) -> Option<Slowdown> {
-        let (now, is_first) = (now + self.skipped, self.rate.is_none());
-        let rate = self.rate.get_or_insert(Rate::START);
-        let at_this_rate = ticket.as_ref().is_some_and(|it| !is_first && it.epoch == self.epoch);
-        let is_news = is_first || at_this_rate;
-        if at_this_rate {
-            rate.throttled();
-        }
-        if let Some(ticket) = ticket {
-            // While nothing gets through, the same call must not spend all its attempts on finding that out.
-            ticket.number.take_if(|_| rate.is_blocked());
-        }
-        let pause = rate.pause(hint).min(LONGEST_PAUSE);
-        self.paused_until = if is_news { now + pause } else { self.paused_until.max(now + pause) };
-        (self.last_limited, self.next_probe) = (now, now + PROBE_EVERY);
-        self.has_started = false;
-        self.epoch += u64::from(is_news);
-        is_news.then_some(Slowdown { rate: rate.per_s(), pause, is_first })
-    }
-
-    #[cfg(feature = "test-util")]
-    pub fn skip(&mut self, delay: Duration) {
-        self.skipped += delay.min(LONGEST_PAUSE);
+    pub fn is_next(&mut self, rank: Rank, waker: &Waker) -> bool {
+        let waiter = self.waiters.get_mut(&rank).filter(|_| self.next != Some(rank));
+        waiter.map(|waiter| waiter.waker = Some(waker.clone())).is_none()
     }
 }

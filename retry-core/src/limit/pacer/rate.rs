@@ -1,95 +1,105 @@
-//! How fast attempts may start. A throttle cuts the rate, and successes raise it. As in TCP's CUBIC, it
-//! rises slowly near the limit that was last found, and faster away from it.
+//! The rate from one cut to the next. It begins just below what got through, and grows ever faster.
 
-use core::time::Duration;
+use super::Seconds;
+use super::tally::{Sent, Tally};
 
-/// The first rate, in attempts a second.
-const START: f64 = 4.0;
-const SLOWEST: f64 = 1.0 / 60.0;
-/// What a success adds until the limit is first found. The rate then grows 2.7 times each second.
-const FAST_STEP: f64 = 1.0;
-/// What a success adds from then on, for its distance from the limit as a part of that limit.
-const STEP_PER_DISTANCE: f64 = 0.3;
-/// The bounds of that step, which are 1% and 10% each second.
-const LEAST_STEP: f64 = 0.01;
-const MOST_STEP: f64 = 0.1;
-/// The most that one success adds, as a part of the rate. It matters only below a few attempts a second.
-const MOST_GROWTH: f64 = 0.03;
-/// The limit is taken to be this part of the rate that was throttled, since a throttle comes late.
-const MARGIN: f64 = 0.9;
-/// The part of the rate that a throttle leaves.
-const CUT: f64 = 0.7;
-/// The pause for a throttle that names none.
-const DEFAULT_PAUSE: Duration = Duration::from_secs(1);
-/// A pause does not grow beyond this, unless the server asks for more.
-const LONGEST_OWN_PAUSE: Duration = Duration::from_secs(60);
+/// The part of what got through that the rate begins at.
+const MARGIN: f64 = 0.97;
+/// The first rate if nothing at all has got through.
+const UNINFORMED: f64 = 4.0;
+/// The part of the rate that a cut leaves at the least. A few attempts can be unlucky.
+const LEFT_BY_A_CUT: f64 = 0.33;
+/// The same for a cut with a pause, which may have been a passing fault.
+const LEFT_BY_A_PAUSE: f64 = 0.5;
+/// The rate doubles within this many attempts at the slowest. A larger number gives fewer throttles, and
+/// takes longer to find a limit that has risen.
+const LONGEST_DOUBLING: f64 = 450.0;
+/// Growth counts no more attempts than this in one round trip, since a throttle takes that long to arrive.
+const MOST_PER_TRIP: f64 = 10.0;
 
-/// What the pacer has learnt about one rate limit.
+/// It is worked out anew at each use, because throttles of the attempts before the cut are still arriving.
+#[derive(Clone, Copy)]
 pub(super) struct Rate {
-    per_s: f64,
-    /// The limit, as the last cut suggests it.
-    limit: Option<f64>,
-    /// How many pauses in a row were followed by another throttle, with no success in between.
-    vain_pauses: u32,
-    has_succeeded: bool,
+    /// The throttled stretch that caused the cut.
+    pub run: Tally,
+    /// The attempts since the cut before it, or for the first cut, those of the last second or two.
+    cycle: Tally,
+    /// The base and the doubling of the rate before it.
+    before: Option<(f64, f64)>,
+    /// The lowest that the base can be.
+    least: f64,
+    /// How far it has grown: at 1 it has doubled.
+    growth: f64,
 }
 
 impl Rate {
-    pub const START: Self =
-        Self { per_s: START, limit: None, vain_pauses: 0, has_succeeded: false };
+    pub fn cut(before: Option<&Self>, run: Tally, cycle: Tally) -> Self {
+        let least = before.map_or(0.0, |rate| rate.base() * LEFT_BY_A_CUT);
+        let before = before.map(|rate| (rate.base(), rate.doubling()));
+        Self { run, cycle, before, least, growth: 0.0 }
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.before.is_none()
+    }
 
     pub fn per_s(&self) -> f64 {
-        self.per_s
+        self.base() * (1.0 + self.growth.powi(2))
     }
 
-    /// The time from the start of one attempt to that of the next. While nothing gets through, it is long
-    /// enough for a throttle to arrive, so that one attempt finds that out for all.
-    pub fn interval(&self) -> Duration {
-        let per_s = if self.is_blocked() { self.per_s.min(START) } else { self.per_s };
-        Duration::from_secs_f64(1.0 / per_s)
+    /// The rate right after the cut. What gets through between two throttles is within the limit. Before
+    /// the first, a provider may have let through a burst that it had saved up.
+    pub fn base(&self) -> f64 {
+        let (admitted, in_run) = (self.cycle.admitted().max(1.0), self.run.throughput());
+        let last_second = admitted / self.cycle.seconds().max(1.0);
+        let through = match self.before {
+            Some(_) => in_run.max(admitted / self.cycle.seconds()),
+            None if in_run > 0.0 => in_run.max(last_second * LEFT_BY_A_CUT),
+            None if self.cycle.admitted() > 0.0 => last_second,
+            None => return UNINFORMED,
+        };
+        (MARGIN * through).max(self.least)
     }
 
-    /// The least time in which `count` attempts can start, which is when each succeeds at once.
-    pub fn least_time_for(&self, count: f64) -> Duration {
-        let step = if self.limit.is_some() { MOST_STEP } else { FAST_STEP };
-        Duration::from_secs_f64((step * count / self.per_s).ln_1p() / step)
+    /// In how many attempts the rate doubles. The more attempts its base rests on, the slower it leaves it.
+    /// Those from before a deep cut say little about the new base, so they count for less.
+    fn doubling(&self) -> f64 {
+        let (base, admitted) = (self.base(), self.cycle.admitted());
+        let doubling = match self.before {
+            Some((before, doubling)) => doubling * (base / before).min(1.0) + 2.0 * admitted,
+            None => 2.0 * admitted.min(base),
+        };
+        doubling.clamp(2.0, LONGEST_DOUBLING)
     }
 
-    /// Counts a success. A rate that holds nobody back has not been tested, so it does not grow.
-    pub fn succeeded(&mut self, is_limiting: bool) {
-        (self.vain_pauses, self.has_succeeded) = (0, true);
-        if is_limiting {
-            self.per_s += self.step();
-        }
+    /// Counts a call that the rate has held back. A rate that holds nobody back is untested, and stays.
+    pub fn grow(&mut self, round_trip: Seconds) {
+        let (doubling, per_trip) = (self.doubling(), self.per_s() * round_trip);
+        self.growth += (MOST_PER_TRIP.min(doubling) / per_trip).min(1.0) / doubling;
     }
 
-    fn step(&self) -> f64 {
-        let Some(limit) = self.limit else { return FAST_STEP };
-        let step = STEP_PER_DISTANCE * (self.per_s / limit - 1.0).abs();
-        step.clamp(LEAST_STEP, MOST_STEP).min(MOST_GROWTH * self.per_s)
+    pub fn raise_to(&mut self, base: f64) {
+        self.least = self.least.max(base);
     }
 
-    /// Counts a throttle of an attempt that began at this rate.
-    pub fn throttled(&mut self) {
-        if !core::mem::take(&mut self.has_succeeded) {
-            self.vain_pauses += 1;
-        }
-        // A throttle straight after a pause shows that the pause was short, and says nothing of a high rate.
-        if !self.is_blocked() || self.per_s < START {
-            self.limit = Some(self.per_s * MARGIN);
-            self.per_s = (self.per_s * CUT).max(SLOWEST);
-        }
+    /// Counts a throttle of an attempt that began before the cut.
+    pub fn throttled_late(&mut self, sent: Sent) {
+        self.run.extend_to(sent);
+        self.cycle.count(sent);
     }
 
-    /// Whether the last pause did not help.
-    pub fn is_blocked(&self) -> bool {
-        self.vain_pauses > 0
+    /// Spreads what got through over the pause that followed it too. Only the second pause in a row shows
+    /// a window that is used up, and so can cut the rate as deep as it has to.
+    pub fn add_pause(&mut self, pause: Seconds, is_repeat: bool) {
+        let Some((before, _)) = self.before else { return };
+        self.cycle.end.busy += pause;
+        let is_window = is_repeat && self.cycle.admitted() > 0.0;
+        self.least = if is_window { 0.0 } else { before * LEFT_BY_A_PAUSE };
     }
 
-    /// The pause after a throttle. It doubles while pauses do not help, as in a long window with no hint.
-    pub fn pause(&self, hint: Option<Duration>) -> Duration {
-        let asked = hint.unwrap_or(DEFAULT_PAUSE);
-        let doubled = asked.saturating_mul(2u32.saturating_pow(self.vain_pauses));
-        asked.max(doubled.min(LONGEST_OWN_PAUSE))
+    /// The least time in which `count` attempts can start, which is when none is throttled.
+    pub fn least_time_for(&self, count: f64) -> Seconds {
+        let (from, doubling) = (self.growth, self.doubling());
+        doubling / self.base() * ((from + count / doubling).atan() - from.atan())
     }
 }

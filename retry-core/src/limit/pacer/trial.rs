@@ -1,0 +1,83 @@
+//! Finds out whether slowing down helps. Without that, each cut for strays would lead to the next.
+//!
+//! When there is doubt, a few attempts go at half the rate. That is below any real limit, so those that
+//! are throttled all the same are strays.
+
+use super::rate::Rate;
+use super::tally::{Sent, Tally};
+
+/// How many attempts a trial has.
+const LENGTH: f64 = 24.0;
+/// More throttles than this share are no strays, and need no trial.
+const DENSE: f64 = 0.6;
+/// Pacing has been no use if this share is still throttled.
+const USELESS: f64 = 0.12;
+/// There is doubt after this many throttles, in cycles that were all no use...
+const THROTTLES_IN_VAIN: f64 = 28.0;
+/// ...or once the rate is down to this part of the best that a cycle of this many attempts has had...
+const DEEP_FALL: (f64, f64) = (0.4, 50.0);
+/// ...or for as long as this share is put down to strays, since a real limit could hide among them.
+const MANY_STRAYS: f64 = 0.05;
+
+/// The trial that is going on, and the reasons for the next.
+#[derive(Default)]
+pub(super) struct Trial {
+    attempts: Option<Tally>,
+    /// The most that has got through for a whole cycle, since slowing down was last seen to help.
+    pub best: f64,
+    in_vain: f64,
+}
+
+impl Trial {
+    /// Counts a cycle that has ended with a cut to `rate`, and begins a trial at `next` if there is doubt.
+    pub fn cut(&mut self, cycle: Tally, rate: &Rate, strays: f64, next: Sent) {
+        let (deep, long) = DEEP_FALL;
+        if !rate.is_first() {
+            if cycle.admitted() >= long {
+                self.best = self.best.max(cycle.throughput());
+            }
+            let is_vain = (USELESS..DENSE).contains(&cycle.throttled_share());
+            self.in_vain = if is_vain { self.in_vain + cycle.throttled() } else { 0.0 };
+        }
+        let has_doubt = rate.is_first()
+            || self.in_vain >= THROTTLES_IN_VAIN
+            || rate.base() < deep * self.best
+            || strays > MANY_STRAYS;
+        self.attempts = has_doubt.then_some(Tally::from(next));
+    }
+
+    /// Whether attempts go at half the rate. How dense the first run was shows only as its throttles arrive.
+    pub fn is_on(&self, rate: &Rate) -> bool {
+        self.attempts.is_some() && !(rate.is_first() && rate.run.throttled_share() >= DENSE)
+    }
+
+    /// Takes in the attempts before `next`, until there are enough.
+    pub fn extend_to(&mut self, next: Sent) {
+        self.attempts.iter_mut().filter(|it| it.attempts() < LENGTH).for_each(|it| it.end = next);
+    }
+
+    pub fn throttled(&mut self, sent: Sent) {
+        let covering = self.attempts.iter_mut().filter(|it| sent.number < it.end.number);
+        covering.for_each(|it| it.count(sent));
+    }
+
+    /// When its last attempt began, if it has.
+    pub fn last(&self) -> Option<Sent> {
+        self.attempts.filter(|it| it.attempts() >= LENGTH).map(|it| it.end)
+    }
+
+    pub fn call_off(&mut self) {
+        self.attempts = None;
+    }
+
+    /// Ends it. Gives its attempts if they show the strays, and whether slowing down was no use.
+    pub fn end(&mut self, rate: &Rate) -> Option<(Tally, bool)> {
+        let was_on = self.is_on(rate);
+        let trial = self.attempts.take().filter(|it| was_on && it.throttled_share() < DENSE)?;
+        self.in_vain = 0.0;
+        if trial.throttled() == 0.0 {
+            self.best = rate.base();
+        }
+        (trial.attempts() > 0.0).then_some((trial, trial.throttled_share() >= USELESS))
+    }
+}
