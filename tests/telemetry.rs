@@ -192,7 +192,7 @@ fn each_limit_reports_its_changes() {
         log.iter().filter(|line| !line.contains("giving up")).collect::<Vec<_>>(),
         [
             r#"WARN retry_core: pacer started function="read" rate=4.0 pause_s=1.0"#,
-            r#"INFO retry_core: pacer slowed down function="read" rate=4.0 pause_s=2.0"#,
+            r#"INFO retry_core: pacer slowed down function="read" rate=1.69 pause_s=0.0"#,
             r#"INFO retry_core: pacer stopped function="read""#,
             r#"DEBUG retry_core: hedging function="read""#,
             r#"INFO retry_core: endpoint changed function="telemetry::each_limit_reports_its_changes" from=0 to=1"#,

@@ -73,7 +73,7 @@ pub(super) fn breaker(name: Name, is_open: bool) {
 #[cfg(feature = "std")]
 pub(super) fn pacer_slowed(name: Name, slowdown: &crate::limit::pacer::Slowdown) {
     let (rate, pause_s, is_first) =
-        (slowdown.rate, slowdown.pause.as_secs_f64(), slowdown.is_first);
+        ((slowdown.rate * 100.0).round() / 100.0, slowdown.pause.as_secs_f64(), slowdown.is_first);
     #[cfg(feature = "tracing")]
     if is_first {
         tracing::warn!(target: "retry_core", function = name.text(), rate, pause_s, "pacer started");

@@ -21,6 +21,9 @@ pub(super) struct Controller {
     evidence: Evidence,
     /// It is `None` while everything may pass.
     rate: Option<Rate>,
+    /// Whether the rate comes from one throttle alone. It then only lets the pause end gently, and the next
+    /// cut needs as much evidence as a first one.
+    is_lone: bool,
     pause: Option<Pause>,
     trial: Trial,
     /// The attempts since the last cut or pause, or while there is no rate, those of the last second or two.
@@ -186,22 +189,23 @@ impl Controller {
         self.cycle.count(sent);
         self.second.count(sent);
         self.trial.throttled(sent);
-        let (next, is_idle) = (self.next(now), self.rate.is_none());
+        let (next, was_pacing) = (self.next(now), self.rate.is_some());
+        let is_idle = !was_pacing || self.is_lone;
         let cycle = self.cycle.until(next);
         // One throttle is enough if no success and hardly an attempt in flight speaks against it.
-        let is_lone = is_idle && is_cold && cycle.admitted() <= 1.0;
+        let is_lone = !was_pacing && is_cold && cycle.admitted() <= 1.0;
         let Some(run) = self.evidence.throttled(sent, is_idle).or(is_lone.then_some(cycle)) else {
             return false;
         };
         self.end_trial(now);
-        if !is_idle && self.rate.is_none() {
+        if was_pacing && self.rate.is_none() {
             return false;
         }
-        let rate = Rate::cut(self.rate.as_ref(), run.until(next), cycle);
+        let rate = Rate::cut(self.rate.as_ref().filter(|_| !is_idle), run.until(next), cycle);
         self.trial.cut(cycle, &rate, self.evidence.strays(), next);
         (self.rate, self.cycle) = (Some(rate), Tally::from(next));
         self.follow_pauses = [false, self.follow_pauses[0]];
-        self.pause = is_lone.then(|| Pause::new(now));
+        (self.pause, self.is_lone) = (is_lone.then(|| Pause::new(now)), is_lone);
         true
     }
 
