@@ -209,15 +209,12 @@ impl Controller {
         true
     }
 
-    /// If slowing down was no use, this takes back the cuts that came before the trial.
+    /// Pacing ends with the trial, if it has never been seen to help.
     fn end_trial(&mut self, now: Seconds) {
-        let Some(rate) = &mut self.rate else { return };
-        let Some((trial, is_useless)) = self.trial.end(rate) else { return };
+        let Some(trial) = self.rate.as_mut().and_then(|rate| self.trial.end(rate)) else { return };
         self.evidence.tried(trial);
-        if is_useless && rate.is_first() {
+        if self.trial.is_unproven() {
             return self.release(now);
-        } else if is_useless {
-            rate.raise_to(self.trial.best);
         }
         self.cycle = Tally::from(self.next(now));
     }

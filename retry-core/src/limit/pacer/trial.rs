@@ -24,22 +24,29 @@ const MANY_STRAYS: f64 = 0.05;
 pub(super) struct Trial {
     attempts: Option<Tally>,
     /// The most that has got through for a whole cycle, since slowing down was last seen to help.
-    pub best: f64,
+    best: f64,
     in_vain: f64,
+    /// Whether slowing down has yet to be seen to help, since pacing began.
+    is_unproven: bool,
 }
 
 impl Trial {
     /// Counts a cycle that has ended with a cut to `rate`, and begins a trial at `next` if there is doubt.
     pub fn cut(&mut self, cycle: Tally, rate: &Rate, strays: f64, next: Sent) {
         let (deep, long) = DEEP_FALL;
-        if !rate.is_first() {
+        if rate.is_first() {
+            self.is_unproven = true;
+        } else {
             if cycle.admitted() >= long {
                 self.best = self.best.max(cycle.throughput());
             }
-            let is_vain = (USELESS..DENSE).contains(&cycle.throttled_share());
-            self.in_vain = if is_vain { self.in_vain + cycle.throttled() } else { 0.0 };
+            match cycle.throttled_share() {
+                ..USELESS => self.in_vain = 0.0,
+                ..DENSE => self.in_vain += cycle.throttled(),
+                _ => {}
+            }
         }
-        let has_doubt = rate.is_first()
+        let has_doubt = self.is_unproven
             || self.in_vain >= THROTTLES_IN_VAIN
             || rate.base() < deep * self.best
             || strays > MANY_STRAYS;
@@ -66,18 +73,28 @@ impl Trial {
         self.attempts.filter(|it| it.attempts() >= LENGTH).map(|it| it.end)
     }
 
+    /// Does without the trial, since a pause is proof enough.
     pub fn call_off(&mut self) {
-        self.attempts = None;
+        (self.attempts, self.is_unproven) = (None, false);
     }
 
-    /// Ends it. Gives its attempts if they show the strays, and whether slowing down was no use.
-    pub fn end(&mut self, rate: &Rate) -> Option<(Tally, bool)> {
-        let was_on = self.is_on(rate);
-        let trial = self.attempts.take().filter(|it| was_on && it.throttled_share() < DENSE)?;
-        self.in_vain = 0.0;
-        if trial.throttled() == 0.0 {
-            self.best = rate.base();
+    /// Ends it, and gives its attempts unless too many were throttled to be strays. If slowing down was no
+    /// use, it takes back the cuts that came before.
+    pub fn end(&mut self, rate: &mut Rate) -> Option<Tally> {
+        self.is_unproven &= self.is_on(rate);
+        let shows_strays = |it: &Tally| it.attempts() > 0.0 && it.throttled_share() < DENSE;
+        let trial = self.attempts.filter(|it| self.is_on(rate) && shows_strays(it));
+        self.attempts = None;
+        self.in_vain = trial.map_or(self.in_vain, |_| 0.0);
+        match trial?.throttled_share() {
+            0.0 => (self.best, self.is_unproven) = (rate.base(), false),
+            USELESS.. => rate.raise_to(self.best),
+            _ => {}
         }
-        (trial.attempts() > 0.0).then_some((trial, trial.throttled_share() >= USELESS))
+        trial
+    }
+
+    pub fn is_unproven(&self) -> bool {
+        self.is_unproven
     }
 }
