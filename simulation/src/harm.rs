@@ -1,7 +1,8 @@
 //! Whether a limit made a world worse than it is without that limit.
 //!
 //! There are two exceptions, which a user asks for by naming the limit. A breaker refuses calls while two
-//! thirds of the requests fail, and a pacer makes calls wait for a rate limit that is real.
+//! thirds of the requests fail, and a pacer makes calls wait for a rate limit that is real. A third is what no
+//! client can know: a batch waits for a request that hangs at a spare mirror, until its timeout if it has one.
 
 use crate::{Call, Failure, RateLimit, Request, Run, World};
 use std::fmt;
@@ -110,7 +111,8 @@ pub fn compare(world: &World, with: &Run, without: &Run) -> Option<Harm> {
     }
     let is_worth_it = is_beyond_noise(without.failures().count(), with.failures().count(), 0.0);
     let (with_s, without_s) = (with.seconds(), without.seconds());
-    let is_longer = with_s > LONGER * (without_s + real_wait_s(world)?) + STRAGGLER_S;
+    let is_longer = with_s
+        > LONGER * (without_s + real_wait_s(world)?) + STRAGGLER_S + hung_at_spares_s(world, with);
     (is_longer && !is_worth_it).then_some(Harm::LongerBatch { with_s, without_s })
 }
 
@@ -127,6 +129,22 @@ fn real_wait_s(world: &World) -> Option<f64> {
     let unlimited = world.with(|world| world.servers[0].rate_limit = RateLimit::None);
     let wait_s = world.least_s()? - unlimited.least_s()?;
     Some(if world.client.pacer.is_some() { wait_s } else { 0.0 })
+}
+
+/// How long a batch had to wait for requests that hung at a mirror other than the first.
+///
+/// Only a request shows that a mirror hangs, and only a timeout ends it. With a timeout this is one such
+/// request, since the client can learn from it. With none, it is all the time in which one was hanging.
+fn hung_at_spares_s(world: &World, run: &Run) -> f64 {
+    let took_s = |it: &Request| it.ended_s - it.sent_s;
+    let has_hung =
+        |it: &&Request| it.mirror > 0 && took_s(it) > 2.0 * world.servers[it.mirror].latency_s.end;
+    let (mut total_s, mut until_s) = (0.0, 0.0_f64);
+    for request in run.requests.iter().filter(has_hung) {
+        total_s += (request.ended_s - request.sent_s.max(until_s)).max(0.0);
+        until_s = until_s.max(request.ended_s);
+    }
+    world.client.timeout_s.map_or(total_s, |timeout_s| timeout_s.min(total_s))
 }
 
 /// The times in which two thirds of the requests of a process failed, each with its recovery.

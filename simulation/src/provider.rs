@@ -69,7 +69,8 @@ impl Provider {
     pub async fn send(&self, mirror: usize, job: Job) -> Outcome {
         let sent_s = self.now_s();
         let (took_s, outcome) = self.servers[mirror].lock().unwrap().answer(sent_s, job);
-        let request = Request { job, sent_s, ended_s: sent_s, outcome: Err(Failure::Dropped) };
+        let request =
+            Request { job, mirror, sent_s, ended_s: sent_s, outcome: Err(Failure::Dropped) };
         let mut entry = Entry::new(self, request);
         sleep(Duration::from_millis((took_s * 1e3).round() as u64)).await;
         entry.outcome = outcome;

@@ -21,6 +21,7 @@ pub struct Call {
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
     pub job: Job,
+    pub mirror: usize,
     pub sent_s: f64,
     /// When it was answered or dropped.
     pub ended_s: f64,

@@ -364,3 +364,21 @@ fn long_healthy_sessions_cost_no_budget_and_no_health() {
     consume(&budget, &breaker, &Count::default()).unwrap();
     assert!(budget.available() == 10 && breaker.health() >= 1.0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_burst_is_admitted_once_the_failures_are_three_seconds_old() {
+    for (quiet_s, is_admitted) in [(2.0, false), (3.0, true)] {
+        let (breaker, up) = (opened().await, Provider::failing(&[]));
+        sleep(secs(quiet_s)).await;
+        let call = async || {
+            let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).breaker(&breaker);
+            retrier
+                .retry_async(async || {
+                    sleep(secs(0.1)).await;
+                    up.call()
+                })
+                .await
+        };
+        assert_eq!(failures(&join_all((0..100).map(|_| call())).await) == 0, is_admitted);
+    }
+}

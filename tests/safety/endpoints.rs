@@ -271,3 +271,34 @@ async fn a_stray_throttle_does_not_leave_all_calls_to_a_dead_endpoint() {
     let (mirrors, sent) = (Endpoints::new([0, 1]), Count::default());
     assert_eq!(failures(&arrivals(1000, async || fetch(&mirrors, &sent).await).await), 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stray_throttle_sends_only_its_own_call_to_an_endpoint_that_has_yet_to_answer() {
+    let (mirrors, sent, hung) = (Endpoints::new([0, 1]), Count::default(), Count::default());
+    let get = async |&mirror: &u8| {
+        if mirror == 1 {
+            hung.add();
+        } else if sent.add() == 1 {
+            return Err(ApiError::Throttled(Some(secs(1.0))));
+        }
+        sleep(secs(if mirror == 1 { 300.0 } else { 2.0 })).await;
+        Ok(())
+    };
+    arrivals(200, async || mirrors.try_each_async(&get).await).await;
+    assert_eq!(hung.get(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn calls_wait_for_a_throttled_endpoint_while_the_other_is_down() {
+    #[retrying]
+    async fn fetch(mirrors: &Endpoints<u8>, start: Instant) -> Result<(), ApiError> {
+        let get = async |&mirror: &u8| match mirror {
+            0 if start.elapsed() < secs(4.0) => Err(ApiError::Throttled(Some(secs(4.0)))),
+            0 => Ok(()),
+            _ => Err(ApiError::Throttled(None)),
+        };
+        mirrors.try_each_async(get).await
+    }
+    let (mirrors, start) = (Endpoints::new([0, 1]), Instant::now());
+    assert_eq!(failures(&arrivals(500, async || fetch(&mirrors, start).await).await), 0);
+}

@@ -71,17 +71,35 @@ async fn the_first_success_wins_and_a_failure_waits_for_the_other() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_extra_load_holds_when_everything_gets_slower() {
-    let (hedge, sent) = (Hedge::new(0.05), Count::default());
-    let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).read_only().hedge(&hedge);
-    for wave in 1..=20 {
-        let read = || async {
-            sleep(secs(f64::from(wave))).await;
-            Ok(())
-        };
-        join_all((0..100).map(|_| retrier.retry_async(|| (sent.add(), read()).1))).await;
+async fn the_extra_load_holds_when_many_get_slower_and_ends_when_all_do() {
+    for (slow, expected) in [(30, 2050..=2100), (100, 2000..=2020)] {
+        let (hedge, sent) = (Hedge::new(0.05), &Count::default());
+        let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).read_only().hedge(&hedge);
+        for wave in 1..=20 {
+            let read = move |call| async move {
+                sent.add();
+                sleep(secs(if call < slow { f64::from(wave) } else { 0.5 })).await;
+                Ok(())
+            };
+            join_all((0..100).map(|call| retrier.retry_async(move || read(call)))).await;
+        }
+        assert!(expected.contains(&sent.get()), "{} were sent", sent.get());
     }
-    assert!((2050..=2100).contains(&sent.get()), "{} were sent", sent.get());
+}
+
+#[tokio::test(start_paused = true)]
+async fn frequent_throttles_leave_no_room_for_a_second_body_until_they_end() {
+    let hedge = trained().await;
+    let once = Policy::builder().attempts(1).build().unwrap();
+    let retrier = Retrier::new(once).read_only().hedge(&hedge);
+    for _ in 0..30 {
+        let throttled = async || Err::<(), _>(ApiError::Throttled(None));
+        retrier.retry_async(throttled).await.unwrap_err();
+    }
+    for winner in [1, 2] {
+        let script = vec![(1.0, None), (0.1, None)];
+        assert_eq!(scripted(&hedge, &Count::default(), script).await.unwrap(), winner);
+    }
 }
 
 #[tokio::test(start_paused = true)]

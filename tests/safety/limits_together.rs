@@ -127,16 +127,16 @@ async fn waiting_for_a_pacer_is_no_outage() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_timeout_in_a_queue_further_in_blames_neither_provider_nor_endpoint() {
+async fn a_timeout_in_a_queue_further_in_is_no_outage_and_the_next_round_avoids_that_queue() {
     #[retrying(attempts = 1, breaker = breaker)]
     async fn outer(breaker: &Breaker, mirrors: &Endpoints<Pacer>) -> Result<(), Fail> {
         let round = mirrors.try_each_async(|pacer| paced(pacer, Ok(())));
         tokio::time::timeout(secs(1.0), round).await.unwrap_or(Err(Fail::Lost))
     }
     let (breaker, mirrors) = (Breaker::new(), Endpoints::new([paused(5.0).await, Pacer::new()]));
-    let first = mirrors.current();
     outer(&breaker, &mirrors).await.unwrap_err();
-    assert!(breaker.health() >= 1.0 && std::ptr::eq(first, mirrors.current()));
+    assert!(breaker.health() >= 1.0);
+    outer(&breaker, &mirrors).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

@@ -58,6 +58,10 @@ impl Call {
         self.outer.is_throttled = failed.verdict.throttled;
         self.outer.set_paced(false);
         self.tell_breaker(attempt, failed, health, config);
+        #[cfg(os)]
+        if let Some(hedge) = config.shared.hedge.filter(|_| failed.verdict.throttled) {
+            hedge.throttled();
+        }
         #[cfg(feature = "std")]
         if !failed.was_cut {
             let counted_inside = if failed.verdict.throttled {

@@ -16,8 +16,8 @@ use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 /// It opens when less than a fifth are healthy, or less than a third after 20 failures in a row. Chance alone
 /// hardly brings either about. It is asked as each attempt starts, before any pacer. While it is closed or
 /// at least a third are healthy, it refuses nothing. Otherwise it admits attempts at random, with three
-/// times that share as the chance, and always admits one attempt a second. While no calls come, the share
-/// grows back towards a third by one point a second, so calls that follow 35 s of quiet are all admitted.
+/// times that share as the chance, and always admits one attempt a second. After 3 s in which no call came,
+/// or no attempt failed or hung, the share is back at a third, so the calls that follow are all admitted.
 ///
 /// A call whose first attempt is refused fails with `E::from(`[`Rejected`](crate::Rejected)`)`,
 /// and leaves no doubt. A call whose retry is refused fails with its last real error. The reason
@@ -60,8 +60,8 @@ pub struct Breaker {
     failing_since: AtomicU32,
     /// When the last of the one-a-second attempts was admitted, in the same milliseconds.
     last_probe: AtomicU32,
-    /// When it was last asked while refusing, or told of a failure, in the same milliseconds.
-    last_call: AtomicU32,
+    /// When it was last told of a failure, or asked while an attempt was unanswered, in the same milliseconds.
+    last_sign: AtomicU32,
     /// Admissions that were given back, because they led to no request.
     unused: AtomicU32,
 }
@@ -86,7 +86,8 @@ const CLOSES_BELOW: u32 = ALL / 2;
 const WAITS_FOR_ANSWERS_MS: u32 = 5000;
 const PROBE_EVERY_MS: u32 = 1000;
 const MOST_UNUSED: u32 = 4;
-const FORGETS_PER_S: u32 = ALL / 100;
+/// A few probes would have failed in this time, if the outage went on.
+const STALE_AFTER_MS: u32 = 3 * PROBE_EVERY_MS;
 
 impl Breaker {
     /// A breaker that takes the provider to be healthy.
@@ -101,7 +102,7 @@ impl Breaker {
             in_a_row: AtomicU32::new(0),
             failing_since: AtomicU32::new(0),
             last_probe: AtomicU32::new(0),
-            last_call: AtomicU32::new(0),
+            last_sign: AtomicU32::new(0),
             unused: AtomicU32::new(0),
         }
     }
@@ -125,7 +126,7 @@ impl Breaker {
     /// Whether to admit one attempt, when not all are.
     pub(crate) fn admits_one(&self, now: Moment, random: f64) -> bool {
         let now = millis(now);
-        self.forget(apart(self.last_call.swap(now, Relaxed), now).saturating_sub(PROBE_EVERY_MS));
+        self.forget(now);
         let take_probe = |last| (apart(last, now) >= PROBE_EVERY_MS).then_some(now);
         self.last_probe.fetch_update(Relaxed, Relaxed, take_probe).is_ok()
             || random < 3.0 * self.health()
@@ -143,14 +144,15 @@ impl Breaker {
         }
     }
 
-    /// Lets failures fade for the time in which no call came. Otherwise
-    /// an outage that ended long ago would refuse most of the next burst of calls.
-    fn forget(&self, idle_ms: u32) {
-        let forgotten = idle_ms.saturating_mul(FORGETS_PER_S) / 1000;
-        // Only real answers close the breaker, so this ends where refusals do.
-        let change =
-            |failing: u32| Some(failing - failing.checked_sub(REFUSES_ABOVE)?.min(forgotten));
-        let _ = self.failing.fetch_update(Relaxed, Relaxed, change);
+    /// Stops refusing once the failures are stale, as when no call came or a pacer held the probes back.
+    /// Otherwise an outage that has ended would refuse most of the next burst of calls.
+    fn forget(&self, now: u32) {
+        if apart(self.last_sign.load(Relaxed), now) >= STALE_AFTER_MS {
+            // Only real answers close the breaker, so this ends where refusals do.
+            self.failing.fetch_min(REFUSES_ABOVE, Relaxed);
+        } else if self.unanswered.load(Relaxed) > 0 {
+            self.last_sign.store(now, Relaxed);
+        }
     }
 
     /// Counts an attempt that begins. If it `is_shared`, one further out is under way for the same request.
@@ -184,7 +186,7 @@ impl Breaker {
     /// Counts the failure of the attempt that began at `start`, and tells whether that opens the breaker.
     pub(crate) fn record_unhealthy(&self, start: Start, now: Moment) -> bool {
         let now = millis(now);
-        self.last_call.store(now, Relaxed);
+        self.last_sign.store(now, Relaxed);
         let most = self.failing_beside(start, now);
         let raise = |failing: u32| most.clamp(failing, failing + (ALL - failing).div_ceil(WINDOW));
         let is_run = self.in_a_row.fetch_add(1, Relaxed) >= WINDOW - 1;

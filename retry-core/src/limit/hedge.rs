@@ -14,7 +14,8 @@ use std::vec::Vec;
 /// The first `Ok` wins, and the other body is dropped. If one fails while the other runs, the other's
 /// outcome counts. Both are one attempt, with one timeout. No second body starts while the call's pacer is
 /// pacing or its breaker is open, once a call inside has waited for any pacer, or after
-/// [`no_retry`](crate::Attempt::no_retry).
+/// [`no_retry`](crate::Attempt::no_retry). None starts while the provider as a whole is getting slower, and each
+/// throttled attempt takes the place of one.
 ///
 /// The function must be async, take nothing by `&mut`, and say `effect = none` or `idempotent = true`.
 /// Keep one hedge for each kind of request, in a `static` or an `Arc`.
@@ -52,6 +53,8 @@ struct State {
     /// How many of them the delay does not yet reflect.
     new_times: usize,
     delay: Option<Duration>,
+    /// Whether most of the newest times are among the slowest quarter, as when the provider's queue grows.
+    is_slowing: bool,
     /// How many second bodies may start. Each attempt earns a part of one.
     tokens: f64,
 }
@@ -91,7 +94,13 @@ impl Hedge {
     }
 
     const fn checked(extra_load: f64) -> Self {
-        let state = State { times: VecDeque::new(), new_times: 0, delay: None, tokens: 0.0 };
+        let state = State {
+            times: VecDeque::new(),
+            new_times: 0,
+            delay: None,
+            is_slowing: false,
+            tokens: 0.0,
+        };
         Self { extra_load, state: Mutex::new(state) }
     }
 
@@ -111,9 +120,15 @@ impl Hedge {
     /// Takes the token for a second body, if there is one.
     pub(crate) fn withdraw(&self) -> bool {
         let mut state = lock(&self.state);
-        let has_token = state.tokens >= 1.0;
+        let has_token = state.tokens >= 1.0 && !state.is_slowing;
         state.tokens -= f64::from(has_token);
         has_token
+    }
+
+    /// Counts a throttled attempt. It costs a token, since a provider that is short has no room for extra load.
+    pub(crate) fn throttled(&self) {
+        let mut state = lock(&self.state);
+        state.tokens = (state.tokens - 1.0).max(0.0);
     }
 
     /// Counts an attempt that succeeded after `time`.
@@ -128,7 +143,11 @@ impl Hedge {
         if state.new_times == 0 {
             let mut times = Vec::from(state.times.clone());
             let slower = (times.len() as f64 * self.extra_load * AIM) as usize;
-            state.delay = Some(*times.select_nth_unstable_by(slower, |a, b| b.cmp(a)).1);
+            let mut nth_slowest = |n| *times.select_nth_unstable_by(n, |a, b| b.cmp(a)).1;
+            state.delay = Some(nth_slowest(slower));
+            let slow = nth_slowest(state.times.len() / 4);
+            let newest = state.times.iter().rev().take(UPDATE_EVERY);
+            state.is_slowing = newest.filter(|&&time| time > slow).count() > UPDATE_EVERY / 2;
         }
     }
 }

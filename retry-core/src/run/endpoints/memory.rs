@@ -24,6 +24,8 @@ pub(super) struct Memory {
     balance: Vec<i64>,
     /// For each endpoint, its misses since its last success.
     misses: Vec<u32>,
+    /// For each endpoint, the requests that are under way.
+    under_way: Vec<u32>,
     /// When the preferred endpoint was last looked at, and how many rounds have begun since.
     last_look: Option<(Moment, u32)>,
 }
@@ -52,6 +54,7 @@ impl Memory {
             held_until: std::vec![None; count],
             balance: std::vec![0; count],
             misses: std::vec![0; count],
+            under_way: std::vec![0; count],
             last_look: None,
         }
     }
@@ -82,12 +85,14 @@ impl Memory {
         order
     }
 
-    /// A wait that one call was asked for does not send all the others to endpoints that keep failing.
+    /// A wait that one call was asked for does not send all the others to endpoints that keep failing, or
+    /// that have yet to answer the requests which try them out.
     pub fn is_left_out(&self, index: usize, now: Moment) -> bool {
         let mut free = (0..self.misses.len()).filter(|&it| !self.is_held(it, now)).peekable();
-        let is_needed = !self.keeps_missing(index)
-            && free.peek().is_some()
-            && free.all(|it| self.keeps_missing(it));
+        let is_on_trial = |it: usize| self.balance[it] <= 0 && self.under_way[it] > 0;
+        let is_worse =
+            |it| self.keeps_missing(it) || (is_on_trial(it) && !self.keeps_missing(index));
+        let is_needed = free.peek().is_some() && free.all(is_worse);
         self.is_held(index, now) && !is_needed
     }
 
@@ -99,8 +104,19 @@ impl Memory {
         self.held_until[index].is_some_and(|end| end > now)
     }
 
-    pub fn request(&self, index: usize, now: Moment) -> Request {
+    pub fn request(&mut self, index: usize, now: Moment) -> Request {
+        self.under_way[index] += 1;
         Request { index, sent_at: now, balance: self.balance[index], is_look: index < self.current }
+    }
+
+    /// Counts a request that has ended. If it `was_paced`, its endpoint is full, so rounds begin with the next
+    /// one that is not down. They would otherwise wait in that queue while the others have room.
+    pub fn ended(&mut self, Request { index, .. }: Request, was_paced: bool) {
+        self.under_way[index] -= 1;
+        if was_paced && index == self.current {
+            let mut others = (index + 1..self.misses.len()).chain(0..index);
+            self.current = others.find(|&it| !self.keeps_missing(it)).unwrap_or(index);
+        }
     }
 
     /// Counts a success. One that was long in coming does not take rounds away from a better endpoint.

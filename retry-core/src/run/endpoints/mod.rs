@@ -20,15 +20,16 @@ use std::vec::Vec;
 /// between rounds and keeps the doubt that any endpoint has left.
 ///
 /// - Rounds begin with the preferred endpoint, until it fails or loses to a hedge three times in a row, or hangs
-///   for most requests. One that has served nothing yet is left at its first failure. A round begins with the
-///   preferred one again after 50 rounds and 5 seconds, or after 10 minutes.
+///   for most requests. One that has served nothing yet is left at its first failure, unless that is a
+///   throttle. So is one whose own pacer made a call wait. A round begins with the preferred one again
+///   after 50 rounds and 5 seconds, or after 10 minutes.
 /// - It moves on only after a failure that is retryable and safe to repeat, by the `idempotent` of the
 ///   function around it. It also moves on from a [`RetryError`](crate::RetryError) that began as such a
 ///   failure. [`try_each_when`](Self::try_each_when) takes a condition instead.
 /// - The retry of a round that was cut begins one endpoint further, and so does a [`Hedge`](crate::Hedge)'s
 ///   second body.
 /// - An endpoint that asks for a wait is left out for that long, up to an hour, unless all the others keep
-///   failing. If all are left out, the one whose wait ends first is tried.
+///   failing or have yet to answer. If all are left out, the one whose wait ends first is tried.
 /// - If every endpoint fails, the round gives the error with the shortest hint. It passes over a refusal
 ///   such as a 404, and over an endpoint that keeps failing with no hint.
 ///

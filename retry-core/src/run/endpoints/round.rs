@@ -84,10 +84,13 @@ impl<'a, E> Round<'a, E> {
         let request = self.asking.take().expect("an endpoint was asked");
         let (site, now) = (self.form.site, self.now());
         self.trail.answered(request.index);
-        let Err(error) = outcome else {
-            self.update(|memory| memory.worked(request, now));
-            return Break(outcome);
-        };
+        self.update(|memory| {
+            if outcome.is_ok() {
+                memory.worked(request, now);
+            }
+            memory.ended(request, self.attempt.was_paced());
+        });
+        let Err(error) = outcome else { return Break(outcome) };
         let verdict = when.check(&error, &self.call.context(&self.attempt));
         let may_move_on = self.call.may_fail_over(&self.attempt, &verdict, &self.config(&site));
         self.blame(request, &verdict, now);
@@ -114,8 +117,8 @@ impl<'a, E> Round<'a, E> {
         }
         self.update(|memory| {
             memory.hold(request.index, verdict.hint, now);
-            // An endpoint that has been serving others is not left for one failure.
-            let is_clear = !self.form.has_condition && !request.was_serving();
+            // An endpoint that has been serving others is not left for one failure, and none for one throttle.
+            let is_clear = !self.form.has_condition && !verdict.throttled && !request.was_serving();
             memory.missed(request, is_clear);
         });
     }
@@ -150,7 +153,9 @@ fn is_refusal(verdict: &Verdict) -> bool {
 /// An endpoint that hangs until the round is cut, or keeps losing to a hedge, would otherwise be asked first for ever.
 impl<E> Drop for Round<'_, E> {
     fn drop(&mut self) {
-        if let Some(request) = self.asking.filter(|_| !self.attempt.was_paced()) {
+        let Some(request) = self.asking else { return };
+        self.update(|memory| memory.ended(request, self.attempt.was_paced()));
+        if !self.attempt.was_paced() {
             let was_hedged = self.trail.overdue(request.index) >= Some(request.sent_at);
             self.update(|memory| memory.missed(request, !was_hedged));
         }
