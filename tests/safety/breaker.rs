@@ -371,7 +371,7 @@ async fn a_burst_is_admitted_once_the_failures_are_three_seconds_old() {
         let (breaker, up) = (opened().await, Provider::failing(&[]));
         sleep(secs(quiet_s)).await;
         let call = async || {
-            let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).breaker(&breaker);
+            let retrier = Retrier::<io::Error>::new(Policy::DEFAULT).breaker(&breaker).rng(|| 1.0);
             retrier
                 .retry_async(async || {
                     sleep(secs(0.1)).await;

@@ -290,7 +290,7 @@ async fn a_stray_throttle_sends_only_its_own_call_to_an_endpoint_that_has_yet_to
 
 #[tokio::test(start_paused = true)]
 async fn calls_wait_for_a_throttled_endpoint_while_the_other_is_down() {
-    #[retrying]
+    #[retrying(jitter = none)]
     async fn fetch(mirrors: &Endpoints<u8>, start: Instant) -> Result<(), ApiError> {
         let get = async |&mirror: &u8| match mirror {
             0 if start.elapsed() < secs(4.0) => Err(ApiError::Throttled(Some(secs(4.0)))),
@@ -301,4 +301,19 @@ async fn calls_wait_for_a_throttled_endpoint_while_the_other_is_down() {
     }
     let (mirrors, start) = (Endpoints::new([0, 1]), Instant::now());
     assert_eq!(failures(&arrivals(500, async || fetch(&mirrors, start).await).await), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_throttled_call_is_seldom_sent_to_a_spare_that_keeps_hanging() {
+    let (mirrors, hung) = (Endpoints::new([0, 1]), Count::default());
+    for call in 0..40 {
+        let get = async |&mirror: &u8| match mirror {
+            0 if call % 2 == 0 => Err(ApiError::Throttled(Some(secs(1.0)))),
+            0 => Ok(()),
+            _ => (hung.add(), std::future::pending().await).1,
+        };
+        let _ = tokio::time::timeout(secs(10.0), mirrors.try_each_async(get)).await;
+        sleep(secs(2.0)).await;
+    }
+    assert_eq!(hung.get(), 3);
 }

@@ -210,3 +210,17 @@ async fn hedging_comes_back_after_a_throttle() {
     let slow = arrivals(30_000, is_slow_late).await.into_iter().filter(|&it| it).count();
     assert!(slow < 20, "{slow} slow calls in the last two minutes");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_while_an_inner_call_waits_out_a_throttle_is_no_outage() {
+    #[retrying]
+    async fn inner() -> Result<(), Fail> {
+        Err(Fail::Throttled(secs(5.0)))
+    }
+    #[retrying(attempts = 1, timeout_s = 1, breaker = breaker)]
+    async fn outer(breaker: &Breaker) -> Result<(), Fail> {
+        inner().await
+    }
+    let breaker = Breaker::new();
+    assert!(matches!(outer(&breaker).await, Err(Fail::Lost)) && breaker.health() >= 1.0);
+}

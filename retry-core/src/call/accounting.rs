@@ -85,12 +85,13 @@ impl Call {
         }
     }
 
-    /// Whether the attempt ran out of time of which some went to a pacer's queue.
+    /// Whether the attempt ran out of time of which some went to a pacer's queue, or to the wait after a throttle.
     fn is_pacers_fault(&self, failed: &Failed<'_>, config: &Config<'_>) -> bool {
         let met_deadline =
             || self.outer.is_paced() && self.remaining(config) == Some(Duration::ZERO);
         failed.inside.paced_unanswered
-            || (failed.was_cut && (failed.inside.paced || met_deadline()))
+            || (failed.was_cut
+                && (failed.inside.paced || failed.inside.backed_off || met_deadline()))
     }
 
     /// A call counts as failed once, however often it retries. Otherwise the retries of one dead

@@ -52,6 +52,10 @@ impl Call {
         self.previous_delay = whole_nanos(retry.delay);
         self.slept = self.slept.saturating_add(self.previous_delay);
         self.stage = Stage::BackoffDue;
+        #[cfg(feature = "std")]
+        if retry.verdict.throttled {
+            self.outer.back_off();
+        }
         true
     }
 

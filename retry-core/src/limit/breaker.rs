@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 /// weighs 5%. A call counts as unhealthy once, at its first retryable failure or cut attempt, so the
 /// retries of one dead endpoint do not outvote a healthy one. Other answers are healthy, so declined
 /// cards never open it. A throttled answer does not count at all. Neither does an attempt that ran out of
-/// time after waiting for a pacer, or a failure that `when` retries but its [`Transient`](crate::Transient)
+/// time after waiting for a pacer or a throttle, or a failure that `when` retries but its [`Transient`](crate::Transient)
 /// type calls a certain refusal, such as a 401.
 ///
 /// The failures of a batch arrive together, before or after its successes. So a failure never makes the

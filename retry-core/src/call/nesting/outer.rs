@@ -189,6 +189,11 @@ impl Outer {
         }
     }
 
+    /// Tells all the calls around this one that it waits to retry after a throttle.
+    pub fn back_off(&self) {
+        self.chain().for_each(|scope| scope.backed_off.store(true, Relaxed));
+    }
+
     pub fn is_paced(&self) -> bool {
         self.is_paced
     }

@@ -45,6 +45,7 @@ pub(crate) struct Scope {
     /// See the fields of [`Findings`] with the same names.
     pub(super) healthy_answers: AtomicU32,
     pub(super) throttled: AtomicBool,
+    pub(super) backed_off: AtomicBool,
     pub(super) paced: AtomicBool,
     pub(super) paced_unanswered: AtomicU32,
     /// The requests to endpoints, in here and in the earlier attempts of the same call.
@@ -84,6 +85,7 @@ impl Scope {
             counted_inside: Default::default(),
             healthy_answers: AtomicU32::new(0),
             throttled: AtomicBool::new(false),
+            backed_off: AtomicBool::new(false),
             paced: AtomicBool::new(false),
             paced_unanswered: AtomicU32::new(0),
             #[cfg(os)]
@@ -198,6 +200,7 @@ impl Scope {
             counted_inside,
             healthy_answers: self.healthy_answers.load(Relaxed),
             throttled: self.throttled.load(Relaxed),
+            backed_off: self.backed_off.load(Relaxed),
             paced: self.paced.load(Relaxed),
             paced_unanswered: self.paced_unanswered.load(Relaxed) > 0,
             progress: self.progress.load(Relaxed),

@@ -109,6 +109,8 @@ pub(crate) struct Findings {
     pub healthy_answers: u32,
     /// An inner call that shares the pacer ended on a throttle.
     pub throttled: bool,
+    /// An inner call was throttled, and waited to retry.
+    pub backed_off: bool,
     /// An inner call had to wait for a pacer, be it any.
     pub paced: bool,
     /// Such a call has had no answer since.

@@ -11,6 +11,8 @@ const LEAST_BETWEEN_LOOKS: Duration = Duration::from_secs(5);
 const MOST_BETWEEN_LOOKS: Duration = Duration::from_secs(600);
 /// The longest that a hint leaves an endpoint out, so that an absurd one heals.
 const LONGEST_HOLD: Duration = Duration::from_secs(3600);
+/// How many times as long as a request hung its endpoint is left out.
+const HOLD_PER_HANG: u32 = 10;
 /// How many misses in a row make rounds begin elsewhere. A miss is a request that failed or got no answer.
 const MOST_MISSES: u32 = 3;
 
@@ -138,6 +140,13 @@ impl Memory {
         let is_down = self.balance[index] < balance && (is_clear || self.keeps_missing(index));
         if is_down && index == self.current {
             self.current = (index + 1) % self.misses.len();
+        }
+    }
+
+    /// Leaves out a spare endpoint that keeps hanging, since to ask it costs a call its whole attempt.
+    pub fn hung(&mut self, Request { index, sent_at, .. }: Request, now: Moment) {
+        if index > 0 && self.keeps_missing(index) && !self.is_held(index, now) {
+            self.hold(index, until(sent_at, now).map(|it| it * HOLD_PER_HANG), now);
         }
     }
 

@@ -21,8 +21,8 @@ use std::vec::Vec;
 ///
 /// - Rounds begin with the preferred endpoint, until it fails or loses to a hedge three times in a row, or hangs
 ///   for most requests. One that has served nothing yet is left at its first failure, unless that is a
-///   throttle. So is one whose own pacer made a call wait. A round begins with the preferred one again
-///   after 50 rounds and 5 seconds, or after 10 minutes.
+///   throttle. Any is left once a call to it has waited for a pacer. A round begins with the preferred one
+///   again after 50 rounds and 5 seconds, or after 10 minutes.
 /// - It moves on only after a failure that is retryable and safe to repeat, by the `idempotent` of the
 ///   function around it. It also moves on from a [`RetryError`](crate::RetryError) that began as such a
 ///   failure. [`try_each_when`](Self::try_each_when) takes a condition instead.
@@ -30,6 +30,7 @@ use std::vec::Vec;
 ///   second body.
 /// - An endpoint that asks for a wait is left out for that long, up to an hour, unless all the others keep
 ///   failing or have yet to answer. If all are left out, the one whose wait ends first is tried.
+/// - A spare endpoint that keeps hanging is left out in the same way, for ten times as long as it hung.
 /// - If every endpoint fails, the round gives the error with the shortest hint. It passes over a refusal
 ///   such as a 404, and over an endpoint that keeps failing with no hint.
 ///

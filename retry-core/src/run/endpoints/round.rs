@@ -158,6 +158,7 @@ impl<E> Drop for Round<'_, E> {
         if !self.attempt.was_paced() {
             let was_hedged = self.trail.overdue(request.index) >= Some(request.sent_at);
             self.update(|memory| memory.missed(request, !was_hedged));
+            lock(self.memory).hung(request, self.now());
         }
     }
 }
