@@ -308,7 +308,7 @@ async fn a_throttled_call_is_seldom_sent_to_a_spare_that_keeps_hanging() {
     let (mirrors, hung) = (Endpoints::new([0, 1]), Count::default());
     for call in 0..40 {
         let get = async |&mirror: &u8| match mirror {
-            0 if call % 2 == 0 => Err(ApiError::Throttled(Some(secs(1.0)))),
+            0 if call % 2 == 0 => Err(ApiError::Throttled(Some(secs(500.0)))),
             0 => Ok(()),
             _ => (hung.add(), std::future::pending().await).1,
         };

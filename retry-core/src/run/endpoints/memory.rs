@@ -22,6 +22,8 @@ pub(super) struct Memory {
     pub current: usize,
     /// For each endpoint, the end of the wait that it has asked for.
     held_until: Vec<Option<Moment>>,
+    /// For each endpoint, until when it is left out because it hung.
+    hung_until: Vec<Option<Moment>>,
     /// For each endpoint, its successes less its misses.
     balance: Vec<i64>,
     /// For each endpoint, its misses since its last success.
@@ -54,6 +56,7 @@ impl Memory {
         Self {
             current: 0,
             held_until: std::vec![None; count],
+            hung_until: std::vec![None; count],
             balance: std::vec![0; count],
             misses: std::vec![0; count],
             under_way: std::vec![0; count],
@@ -95,7 +98,9 @@ impl Memory {
         let is_worse =
             |it| self.keeps_missing(it) || (is_on_trial(it) && !self.keeps_missing(index));
         let is_needed = free.peek().is_some() && free.all(is_worse);
-        self.is_held(index, now) && !is_needed
+        let is_first_up = !self.keeps_missing(0) || self.is_held(0, now);
+        let is_hanging = self.keeps_missing(index) && self.hung_until[index] > Some(now);
+        (self.is_held(index, now) && !is_needed) || (is_hanging && is_first_up)
     }
 
     pub fn keeps_missing(&self, index: usize) -> bool {
@@ -145,8 +150,9 @@ impl Memory {
 
     /// Leaves out a spare endpoint that keeps hanging, since to ask it costs a call its whole attempt.
     pub fn hung(&mut self, Request { index, sent_at, .. }: Request, now: Moment) {
-        if index > 0 && self.keeps_missing(index) && !self.is_held(index, now) {
-            self.hold(index, until(sent_at, now).map(|it| it * HOLD_PER_HANG), now);
+        if index > 0 && self.keeps_missing(index) {
+            let hang = until(sent_at, now).unwrap_or_default();
+            self.hung_until[index] = Some(now + (hang * HOLD_PER_HANG).min(MOST_BETWEEN_LOOKS));
         }
     }
 

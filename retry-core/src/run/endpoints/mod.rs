@@ -30,7 +30,7 @@ use std::vec::Vec;
 ///   second body.
 /// - An endpoint that asks for a wait is left out for that long, up to an hour, unless all the others keep
 ///   failing or have yet to answer. If all are left out, the one whose wait ends first is tried.
-/// - A spare endpoint that keeps hanging is left out in the same way, for ten times as long as it hung.
+/// - While the preferred endpoint is up, another that keeps hanging is left out for ten times as long as it hung.
 /// - If every endpoint fails, the round gives the error with the shortest hint. It passes over a refusal
 ///   such as a 404, and over an endpoint that keeps failing with no hint.
 ///
