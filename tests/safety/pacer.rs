@@ -219,10 +219,12 @@ fn many_threads_all_get_their_turn() {
         retrier
             .retry(|| if sent.add() % 200 == 1 { Err(ApiError::Throttled(None)) } else { Ok(()) })
     };
+    call().unwrap();
+    assert!(pacer.rate().is_some());
     std::thread::scope(|scope| {
         (0..8).for_each(|_| drop(scope.spawn(|| (0..100).for_each(|_| call().unwrap()))));
     });
-    assert!(pacer.rate().is_some() && pacer.waiting() == 0);
+    assert_eq!(pacer.waiting(), 0);
 }
 
 #[tokio::test(start_paused = true)]
