@@ -21,8 +21,8 @@ pub(super) struct Controller {
     evidence: Evidence,
     /// It is `None` while everything may pass.
     rate: Option<Rate>,
-    /// Whether the rate comes from one throttle alone. It then only lets the pause end gently, and the next
-    /// cut needs as much evidence as a first one.
+    /// Whether one throttle was enough for the rate. If no other has joined it, the rate only lets the pause
+    /// end gently, and the next cut needs as much evidence as a first one.
     is_lone: bool,
     pause: Option<Pause>,
     trial: Trial,
@@ -190,7 +190,7 @@ impl Controller {
         self.second.count(sent);
         self.trial.throttled(sent);
         let (next, was_pacing) = (self.next(now), self.rate.is_some());
-        let is_idle = !was_pacing || self.is_lone;
+        let is_idle = self.rate.is_none_or(|rate| self.is_lone && rate.run.throttled() < 2.0);
         let cycle = self.cycle.until(next);
         // One throttle is enough if no success and hardly an attempt in flight speaks against it.
         let is_lone = !was_pacing && is_cold && cycle.admitted() <= 1.0;
