@@ -2,90 +2,72 @@
 
 use super::*;
 
-mod sync_consumed_argument {
-    use super::*;
+#[test]
+fn each_attempt_gets_a_consumed_argument() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, body: String) -> io::Result<Vec<u8>> {
         let bytes = body.into_bytes();
         flaky.hit().map(|_| bytes)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), "hi".into()).unwrap(), b"hi");
-    }
+    assert_eq!(call(&Flaky::default(), "hi".into()).unwrap(), b"hi");
 }
 
-mod borrowed_argument_is_not_cloned {
-    use super::*;
+#[test]
+fn borrowed_argument_is_not_cloned() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky, payload: Payload) -> io::Result<u32> {
         Ok(payload.size() + flaky.hit_later().await?)
     }
-    #[test]
-    fn case() {
-        let payload = Payload::default();
-        let clones = Arc::clone(&payload.0);
-        assert_eq!(run(call(&Flaky::default(), payload)).unwrap(), 10);
-        assert_eq!(clones.load(SeqCst), 0);
-    }
+    let payload = Payload::default();
+    let clones = Arc::clone(&payload.0);
+    assert_eq!(run(call(&Flaky::default(), payload)).unwrap(), 10);
+    assert_eq!(clones.load(SeqCst), 0);
 }
 
-mod borrowed_argument_need_not_be_clone {
-    use super::*;
+#[test]
+fn borrowed_argument_need_not_be_clone() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: Flaky) -> io::Result<u32> {
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(Flaky::default()).unwrap(), 3);
-    }
+    assert_eq!(call(Flaky::default()).unwrap(), 3);
 }
 
-mod mut_number_starts_fresh {
-    use super::*;
+#[test]
+fn mut_number_starts_fresh() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn charge(flaky: &Flaky, mut cents: u64) -> io::Result<u64> {
         cents += 30;
         flaky.hit_later().await?;
         Ok(cents)
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(charge(&Flaky::default(), 1000)).unwrap(), 1030, "the fee is added once");
-    }
+    assert_eq!(run(charge(&Flaky::default(), 1000)).unwrap(), 1030, "the fee is added once");
 }
 
-mod mut_vec_starts_fresh {
-    use super::*;
+#[test]
+fn mut_vec_starts_fresh() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, mut lines: Vec<&str>) -> io::Result<usize> {
         lines.push("total");
         flaky.hit()?;
         Ok(lines.len())
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), vec!["item"]).unwrap(), 2);
-    }
+    assert_eq!(call(&Flaky::default(), vec!["item"]).unwrap(), 2);
 }
 
-mod mut_slice_binding_starts_fresh {
-    use super::*;
+#[test]
+fn mut_slice_binding_starts_fresh() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky, mut bytes: &[u8]) -> io::Result<usize> {
         bytes = &bytes[1..];
         flaky.hit_later().await?;
         Ok(bytes.len())
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default(), b"abcde")).unwrap(), 4);
-    }
+    assert_eq!(run(call(&Flaky::default(), b"abcde")).unwrap(), 4);
 }
 
-mod patterns_in_parameters {
-    use super::*;
+#[test]
+fn parameters_may_be_patterns() {
     struct Json<T>(T);
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(
@@ -96,15 +78,12 @@ mod patterns_in_parameters {
         let owned = name;
         Ok((owned, n + flaky.hit_later().await?))
     }
-    #[test]
-    fn case() {
-        let flaky = Flaky::default();
-        assert_eq!(run(call(Json("a".into()), (&flaky, 1), 0)).unwrap(), ("a".into(), 4));
-    }
+    let flaky = Flaky::default();
+    assert_eq!(run(call(Json("a".into()), (&flaky, 1), 0)).unwrap(), ("a".into(), 4));
 }
 
-mod mutable_references_in_every_form {
-    use super::*;
+#[test]
+fn mutable_references_in_every_form_reach_each_attempt() {
     use std::{fmt::Write, pin::Pin};
     fn extend(out: Option<&mut (dyn Write + Send)>) {
         out.unwrap().write_char('d').unwrap();
@@ -126,46 +105,39 @@ mod mutable_references_in_every_form {
         words.push("w");
         flaky.hit_later().await
     }
-    #[test]
-    fn case() {
-        let (texts, count, words) = spawn(async {
-            let ([mut a, mut b, mut c], mut count, mut words) =
-                (<[String; 3]>::default(), 0, vec![]);
-            call(
-                &Flaky::default(),
-                "i".into(),
-                &mut a,
-                Some(&mut b),
-                Some(&mut c),
-                Pin::new(&mut count),
-                &mut words,
-            )
-            .await
-            .unwrap();
-            ([a, b, c].concat(), count, words.len())
-        });
-        assert_eq!((texts.as_str(), count, words), ("iiioooddd", 3, 3));
-    }
+    let (texts, count, words) = spawn(async {
+        let ([mut a, mut b, mut c], mut count, mut words) = (<[String; 3]>::default(), 0, vec![]);
+        call(
+            &Flaky::default(),
+            "i".into(),
+            &mut a,
+            Some(&mut b),
+            Some(&mut c),
+            Pin::new(&mut count),
+            &mut words,
+        )
+        .await
+        .unwrap();
+        ([a, b, c].concat(), count, words.len())
+    });
+    assert_eq!((texts.as_str(), count, words), ("iiioooddd", 3, 3));
 }
 
-mod mut_binding_of_a_mut_slice_starts_fresh {
-    use super::*;
+#[test]
+fn mut_binding_of_a_mut_slice_starts_fresh() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, mut buffer: &mut [u8]) -> io::Result<u32> {
         buffer = &mut buffer[1..];
         buffer[0] += 1;
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        let mut buffer = [0; 4];
-        call(&Flaky::default(), &mut buffer).unwrap();
-        assert_eq!(buffer, [0, 3, 0, 0]);
-    }
+    let mut buffer = [0; 4];
+    call(&Flaky::default(), &mut buffer).unwrap();
+    assert_eq!(buffer, [0, 3, 0, 0]);
 }
 
-mod patterns_with_mut_and_ref {
-    use super::*;
+#[test]
+fn patterns_with_mut_and_ref_start_fresh() {
     struct Order {
         cents: u32,
         lines: Vec<u32>,
@@ -187,34 +159,28 @@ mod patterns_with_mut_and_ref {
         *calls += 1;
         flaky.hit().map(|_| (cents, lines.len() + fees.len()))
     }
-    #[test]
-    fn case() {
-        let order = || Order { cents: 100, lines: vec![] };
-        let (mut calls, mut shared) = (0, order());
-        let result =
-            call(order(), vec![], (&Flaky::default(), &mut calls), &mut shared, &[20, 0], (0, 3));
-        assert_eq!((result.unwrap(), calls, shared.lines.len()), ((123, 2), 3, 3));
-    }
+    let order = || Order { cents: 100, lines: vec![] };
+    let (mut calls, mut shared) = (0, order());
+    let result =
+        call(order(), vec![], (&Flaky::default(), &mut calls), &mut shared, &[20, 0], (0, 3));
+    assert_eq!((result.unwrap(), calls, shared.lines.len()), ((123, 2), 3, 3));
 }
 
-mod consumed_argument_is_cloned_for_each_attempt_but_the_last {
-    use super::*;
+#[test]
+fn consumed_argument_is_cloned_for_each_attempt_but_the_last() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, payload: Payload) -> io::Result<u32> {
         drop(payload);
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        let payload = Payload::default();
-        let clones = Arc::clone(&payload.0);
-        call(&Flaky::default(), payload).unwrap();
-        assert_eq!(clones.load(SeqCst), 2);
-    }
+    let payload = Payload::default();
+    let clones = Arc::clone(&payload.0);
+    call(&Flaky::default(), payload).unwrap();
+    assert_eq!(clones.load(SeqCst), 2);
 }
 
-mod guard_lives_until_the_call_ends {
-    use super::*;
+#[test]
+fn guard_lives_until_the_call_ends() {
     #[retrying(base_s = 0.001, retry_on = _)]
     async fn call(
         flaky: &Flaky,
@@ -224,17 +190,14 @@ mod guard_lives_until_the_call_ends {
     ) -> io::Result<usize> {
         flaky.hit_later().await.map(|_| watch.strong_count())
     }
-    #[test]
-    fn case() {
-        let guard = Arc::new(());
-        let watch = Arc::downgrade(&guard);
-        assert_eq!(run(call(&Flaky::default(), &watch, guard.clone(), guard)).unwrap(), 2);
-        assert_eq!(watch.strong_count(), 0);
-    }
+    let guard = Arc::new(());
+    let watch = Arc::downgrade(&guard);
+    assert_eq!(run(call(&Flaky::default(), &watch, guard.clone(), guard)).unwrap(), 2);
+    assert_eq!(watch.strong_count(), 0);
 }
 
-mod raw_identifiers_and_cfg {
-    use super::*;
+#[test]
+fn parameters_may_be_raw_identifiers_or_under_cfg() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn r#try(
         r#in: &Flaky,
@@ -246,18 +209,15 @@ mod raw_identifiers_and_cfg {
         *r#ref += 1;
         r#in.hit().map(|_| r#type)
     }
-    #[test]
-    fn case() {
-        let mut calls = 0;
-        assert_eq!(
-            (r#try(&Flaky::default(), "a".into(), &mut calls).unwrap(), calls),
-            ("a!".into(), 3)
-        );
-    }
+    let mut calls = 0;
+    assert_eq!(
+        (r#try(&Flaky::default(), "a".into(), &mut calls).unwrap(), calls),
+        ("a!".into(), 3)
+    );
 }
 
-mod closures_as_arguments {
-    use super::*;
+#[test]
+fn arguments_may_be_closures() {
     #[retrying(base_s = 0.001, retry_on = _)]
     async fn call<F: Future<Output = io::Result<u32>>>(
         operation: impl Fn() -> F,
@@ -266,17 +226,13 @@ mod closures_as_arguments {
         count();
         operation().await
     }
-    #[test]
-    fn case() {
-        let (flaky, mut calls) = (Flaky::default(), 0);
-        let result =
-            futures_lite::future::block_on(call(|| async { flaky.hit() }, &mut || calls += 1));
-        assert_eq!((result.unwrap(), calls), (3, 3));
-    }
+    let (flaky, mut calls) = (Flaky::default(), 0);
+    let result = futures_lite::future::block_on(call(|| async { flaky.hit() }, &mut || calls += 1));
+    assert_eq!((result.unwrap(), calls), (3, 3));
 }
 
-mod elided_lifetimes_behind_a_mutable_reference {
-    use super::*;
+#[test]
+fn lifetimes_may_be_elided_behind_a_mutable_reference() {
     struct Transaction<'a>(&'a mut u32);
     #[retrying(base_s = 0.001, retry_on = _)]
     async fn call(
@@ -299,27 +255,19 @@ mod elided_lifetimes_behind_a_mutable_reference {
         drop(sql);
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        let mut statements = spawn(async {
-            let mut statements = 0;
-            call(
-                &Flaky::default(),
-                &mut Transaction(&mut statements),
-                &mut vec![("a", 1)],
-                "a".into(),
-            )
+    let mut statements = spawn(async {
+        let mut statements = 0;
+        call(&Flaky::default(), &mut Transaction(&mut statements), &mut vec![("a", 1)], "a".into())
             .await
             .unwrap();
-            statements
-        });
-        blocking(&Flaky::default(), Some(&mut Transaction(&mut statements)), "a".into()).unwrap();
-        assert_eq!(statements, 6);
-    }
+        statements
+    });
+    blocking(&Flaky::default(), Some(&mut Transaction(&mut statements)), "a".into()).unwrap();
+    assert_eq!(statements, 6);
 }
 
-mod hooks_as_arguments_keep_their_state {
-    use super::*;
+#[test]
+fn hooks_as_arguments_keep_their_state() {
     #[retrying(base_s = 0.001, retry_on = _, on_retry = hook, or_else = fallback, rng = move || { draws.push(0.0); 0.0 }, when_ok = *accept, per_call(limit: u8 = 7))]
     fn call(
         hook: impl FnMut(retry_core::RetryEvent<'_, u8, ()>),
@@ -331,22 +279,19 @@ mod hooks_as_arguments_keep_their_state {
         *Calls += limit;
         Err(())
     }
-    #[test]
-    fn case() {
-        let (mut retries, mut draws, mut calls, name) = (0, vec![], 0, String::from("a"));
-        let result = call(
-            |_| retries += 1,
-            |_| Ok(name.into_bytes()[0]),
-            &mut draws,
-            Arc::new(|_| false),
-            &mut calls,
-        );
-        assert_eq!((result, retries, draws.len(), calls), (Ok(b'a'), 2, 2, 21));
-    }
+    let (mut retries, mut draws, mut calls, name) = (0, vec![], 0, String::from("a"));
+    let result = call(
+        |_| retries += 1,
+        |_| Ok(name.into_bytes()[0]),
+        &mut draws,
+        Arc::new(|_| false),
+        &mut calls,
+    );
+    assert_eq!((result, retries, draws.len(), calls), (Ok(b'a'), 2, 2, 21));
 }
 
-mod the_first_attempt_gets_the_callers_own_value {
-    use super::*;
+#[test]
+fn the_first_attempt_gets_the_callers_own_value() {
     #[retrying]
     #[allow(clippy::toplevel_ref_arg)]
     fn room(mut buffer: Vec<u8>, ref mut other: Vec<u32>) -> io::Result<usize> {
@@ -354,14 +299,11 @@ mod the_first_attempt_gets_the_callers_own_value {
         other.push(0);
         Ok(buffer.capacity().min(other.capacity()))
     }
-    #[test]
-    fn case() {
-        assert!(room(Vec::with_capacity(4096), Vec::with_capacity(4096)).unwrap() >= 4096);
-    }
+    assert!(room(Vec::with_capacity(4096), Vec::with_capacity(4096)).unwrap() >= 4096);
 }
 
-mod an_argument_can_be_converted_once {
-    use super::*;
+#[test]
+fn an_argument_can_be_converted_once() {
     #[retrying(base_s = 0.001, per_call(subject = subject.into(), ids: Vec<_> = ids.collect()))]
     async fn publish(
         flaky: &Flaky,
@@ -375,18 +317,15 @@ mod an_argument_can_be_converted_once {
     fn upload(flaky: &Flaky, source: &mut impl io::Read) -> io::Result<String> {
         flaky.hit().map(|_| source)
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            run(publish(&Flaky::default(), "tea", 1..3)).unwrap(),
-            (b"tea".to_vec(), vec![1, 2, 9])
-        );
-        assert_eq!(upload(&Flaky::default(), &mut &b"abc"[..]).unwrap(), "abc");
-    }
+    assert_eq!(
+        run(publish(&Flaky::default(), "tea", 1..3)).unwrap(),
+        (b"tea".to_vec(), vec![1, 2, 9])
+    );
+    assert_eq!(upload(&Flaky::default(), &mut &b"abc"[..]).unwrap(), "abc");
 }
 
-mod arguments_that_only_sound_half_used {
-    use super::*;
+#[test]
+fn arguments_that_only_sound_half_used_are_accepted() {
     trait Store {
         fn read_balance(&mut self) -> u32;
     }
@@ -410,31 +349,25 @@ mod arguments_that_only_sound_half_used {
             flaky.hit().map(|_| store.read_balance() + payee.0 + u32::from(page[0]))
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            Books::call(&Flaky::default(), &mut 100, &Receiver(20), &[3, 4], &mut [0]).unwrap(),
-            123
-        );
-    }
+    assert_eq!(
+        Books::call(&Flaky::default(), &mut 100, &Receiver(20), &[3, 4], &mut [0]).unwrap(),
+        123
+    );
 }
 
-mod emptying_a_copy_loses_nothing {
-    use super::*;
+#[test]
+fn emptying_a_copy_loses_nothing() {
     #[retrying(base_s = 0.001)]
     fn call(flaky: &Flaky, mut own: Vec<u32>, lent: &mut Vec<u32>) -> io::Result<u32> {
         let mut lent = lent.clone();
         let sum = own.drain(..).chain(std::mem::take(&mut lent)).take(9).sum();
         flaky.hit().map(|_| sum)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), vec![1, 2], &mut vec![4]).unwrap(), 7);
-    }
+    assert_eq!(call(&Flaky::default(), vec![1, 2], &mut vec![4]).unwrap(), 7);
 }
 
-mod a_batch_is_taken_once {
-    use super::*;
+#[test]
+fn a_batch_is_taken_once() {
     struct Exporter(Flaky, Vec<u32>);
     impl Exporter {
         #[retrying(base_s = 0.001, per_call(batch = std::mem::take(&mut self.1)))]
@@ -442,32 +375,26 @@ mod a_batch_is_taken_once {
             self.0.hit_later().await.map(|_| batch)
         }
     }
-    #[test]
-    fn case() {
-        let mut exporter = Exporter(Flaky::default(), vec![1, 2]);
-        assert_eq!((run(exporter.flush()).unwrap(), exporter.1.len()), (vec![1, 2], 0));
-    }
+    let mut exporter = Exporter(Flaky::default(), vec![1, 2]);
+    assert_eq!((run(exporter.flush()).unwrap(), exporter.1.len()), (vec![1, 2], 0));
 }
 
-mod a_move_closure_can_be_made_once {
-    use super::*;
+#[test]
+fn a_move_closure_can_be_made_once() {
     use retry_core::RetryEvent;
     #[retrying(base_s = 0.001, per_call(hook = move |_: RetryEvent<'_, _, _>| { cents += 30; fees.push(cents); }), on_retry = hook)]
     fn charge(flaky: &Flaky, mut cents: u32, fees: &mut Vec<u32>) -> io::Result<u32> {
         flaky.hit().map(|_| cents)
     }
-    #[test]
-    fn case() {
-        let mut fees = vec![];
-        assert_eq!(
-            (charge(&Flaky::default(), 1000, &mut fees).unwrap(), fees),
-            (1000, vec![1030, 1060])
-        );
-    }
+    let mut fees = vec![];
+    assert_eq!(
+        (charge(&Flaky::default(), 1000, &mut fees).unwrap(), fees),
+        (1000, vec![1030, 1060])
+    );
 }
 
-mod a_pattern_can_hide_an_argument {
-    use super::*;
+#[test]
+fn a_pattern_can_hide_an_argument() {
     #[retrying(base_s = 0.001)]
     fn call(flaky: &Flaky, queue: &mut Vec<u32>) -> io::Result<u32> {
         let mut sum = 0;
@@ -480,14 +407,11 @@ mod a_pattern_can_hide_an_argument {
         }
         flaky.hit().map(|_| sum)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), &mut vec![1, 20]).unwrap(), 41);
-    }
+    assert_eq!(call(&Flaky::default(), &mut vec![1, 20]).unwrap(), 41);
 }
 
-mod a_client_that_reconnects_can_keep_its_socket {
-    use super::*;
+#[test]
+fn a_client_that_reconnects_can_keep_its_socket() {
     use std::io::{Read, Write};
     struct Client {
         socket: std::collections::VecDeque<u8>,
@@ -502,16 +426,13 @@ mod a_client_that_reconnects_can_keep_its_socket {
             self.socket.read_exact(&mut reply).map(|()| reply)
         }
     }
-    #[test]
-    fn case() {
-        let mut client = Client { socket: [].into() };
-        assert_eq!(&client.call(&Flaky::default()).unwrap(), b"hi");
-        assert!(client.socket.is_empty());
-    }
+    let mut client = Client { socket: [].into() };
+    assert_eq!(&client.call(&Flaky::default()).unwrap(), b"hi");
+    assert!(client.socket.is_empty());
 }
 
-mod reads_and_writes_that_leave_nothing_half_used {
-    use super::*;
+#[test]
+fn reads_and_writes_that_leave_nothing_half_used_are_accepted() {
     use std::io::{Read, Write};
     struct Store;
     #[allow(clippy::unused_self)]
@@ -540,15 +461,12 @@ mod reads_and_writes_that_leave_nothing_half_used {
             flaky.hit().map(|_| sent)
         }
     }
-    #[test]
-    fn case() {
-        let mut client = Client { request: b"hi".into(), store: Store };
-        assert_eq!(client.call(&Flaky::default()).unwrap(), b"hih2");
-    }
+    let mut client = Client { request: b"hi".into(), store: Store };
+    assert_eq!(client.call(&Flaky::default()).unwrap(), b"hih2");
 }
 
-mod the_result_can_borrow_from_a_shared_self_beside_a_mutable_argument {
-    use super::*;
+#[test]
+fn the_result_can_borrow_from_a_shared_self_beside_a_mutable_argument() {
     use std::pin::Pin;
     struct Client(Flaky, String);
     impl Client {
@@ -558,8 +476,5 @@ mod the_result_can_borrow_from_a_shared_self_beside_a_mutable_argument {
             self.0.hit().map(|_| self.get_ref().1.as_str())
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(Pin::new(&Client(Flaky::default(), "a".into())).name(&mut 0).unwrap(), "a");
-    }
+    assert_eq!(Pin::new(&Client(Flaky::default(), "a".into())).name(&mut 0).unwrap(), "a");
 }

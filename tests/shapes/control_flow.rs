@@ -2,33 +2,27 @@
 
 use super::*;
 
-mod sync_plain {
-    use super::*;
+#[test]
+fn a_sync_function_keeps_its_signature() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        let pointer: fn(&Flaky) -> io::Result<u32> = call;
-        assert_eq!(pointer(&Flaky::default()).unwrap(), 3);
-    }
+    let pointer: fn(&Flaky) -> io::Result<u32> = call;
+    assert_eq!(pointer(&Flaky::default()).unwrap(), 3);
 }
 
-mod async_plain {
-    use super::*;
+#[test]
+fn an_async_function_retries() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit_later().await
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
-    }
+    assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
 }
 
-mod sync_question_mark_and_return {
-    use super::*;
+#[test]
+fn a_question_mark_or_a_return_ends_only_the_attempt() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky) -> Result<u32, Box<dyn std::error::Error>> {
         if flaky.0.compare_exchange(0, 1, SeqCst, SeqCst).is_ok() {
@@ -36,27 +30,21 @@ mod sync_question_mark_and_return {
         }
         Ok(flaky.hit()? * 10)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default()).unwrap(), 30);
-    }
+    assert_eq!(call(&Flaky::default()).unwrap(), 30);
 }
 
-mod async_return_inside_a_macro {
-    use super::*;
+#[test]
+fn a_return_inside_a_macro_ends_only_the_attempt() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky) -> anyhow::Result<u32> {
         let Ok(call) = flaky.hit_later().await else { anyhow::bail!("down") };
         Ok(call)
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
-    }
+    assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
 }
 
-mod recursion {
-    use super::*;
+#[test]
+fn a_function_may_recurse() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, depth: u32) -> io::Result<u32> {
         if depth == 0 {
@@ -65,15 +53,12 @@ mod recursion {
             call(flaky, depth - 1)
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), 2).unwrap(), 3);
-    }
+    assert_eq!(call(&Flaky::default(), 2).unwrap(), 3);
 }
 
 #[allow(unsafe_code, clippy::non_minimal_cfg, reason = "this is the shape under test")]
-mod unsafe_fn_and_inner_attribute {
-    use super::*;
+#[test]
+fn a_function_may_be_unsafe_and_have_an_inner_attribute() {
     /// # Safety
     /// `flaky` points to a live value.
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -82,14 +67,11 @@ mod unsafe_fn_and_inner_attribute {
         let unused = 1;
         unsafe { (*flaky).hit() }
     }
-    #[test]
-    fn case() {
-        assert_eq!(unsafe { call(&Flaky::default()) }.unwrap(), 3);
-    }
+    assert_eq!(unsafe { call(&Flaky::default()) }.unwrap(), 3);
 }
 
-mod loops_labels_and_items_in_the_body {
-    use super::*;
+#[test]
+fn a_body_may_hold_loops_labels_and_items() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky) -> io::Result<u32> {
         const STEP: u32 = 10;
@@ -109,15 +91,12 @@ mod loops_labels_and_items_in_the_body {
     async fn unwritten() -> io::Result<u32> {
         todo!()
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default()).unwrap(), 3);
-        assert_eq!(one_line(&Flaky::default()).unwrap(), 3);
-    }
+    assert_eq!(call(&Flaky::default()).unwrap(), 3);
+    assert_eq!(one_line(&Flaky::default()).unwrap(), 3);
 }
 
-mod async_recursion {
-    use super::*;
+#[test]
+fn an_async_function_may_recurse() {
     #[retrying(base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky, path: String) -> io::Result<u32> {
         if path.is_empty() {
@@ -126,17 +105,11 @@ mod async_recursion {
             Box::pin(call(flaky, path[1..].to_owned())).await
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            futures_lite::future::block_on(call(&Flaky::default(), "ab".into())).unwrap(),
-            3
-        );
-    }
+    assert_eq!(futures_lite::future::block_on(call(&Flaky::default(), "ab".into())).unwrap(), 3);
 }
 
-mod nested_annotated_function {
-    use super::*;
+#[test]
+fn a_body_may_define_a_retrying_function() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn outer(flaky: &Flaky) -> io::Result<u32> {
         #[retrying(attempts = 2, base_s = 0.001)]
@@ -145,29 +118,23 @@ mod nested_annotated_function {
         }
         inner(flaky)
     }
-    #[test]
-    fn case() {
-        assert_eq!(outer(&Flaky::default()).unwrap(), 3);
-    }
+    assert_eq!(outer(&Flaky::default()).unwrap(), 3);
 }
 
-mod a_panic_is_not_retried {
-    use super::*;
+#[test]
+fn a_panic_is_not_retried() {
     #[retrying(base_s = 0.001, retry_on = _)]
     fn call(calls: &AtomicU32) -> io::Result<u32> {
         calls.fetch_add(1, SeqCst);
         panic!("bug")
     }
-    #[test]
-    fn case() {
-        let calls = AtomicU32::new(0);
-        assert!(std::panic::catch_unwind(|| call(&calls)).is_err());
-        assert_eq!(calls.into_inner(), 1);
-    }
+    let calls = AtomicU32::new(0);
+    assert!(std::panic::catch_unwind(|| call(&calls)).is_err());
+    assert_eq!(calls.into_inner(), 1);
 }
 
-mod a_body_that_never_ends_or_ends_in_a_lock_guard {
-    use super::*;
+#[test]
+fn a_body_may_never_end_or_end_in_a_lock_guard() {
     #[retrying]
     fn exits() -> io::Result<u32> {
         std::process::abort()
@@ -177,14 +144,11 @@ mod a_body_that_never_ends_or_ends_in_a_lock_guard {
         tokio::task::yield_now().await;
         flaky.lock().unwrap().hit()
     }
-    #[test]
-    fn case() {
-        assert_eq!(spawn(async { call(&Flaky::default().into()).await }).unwrap(), 3);
-    }
+    assert_eq!(spawn(async { call(&Flaky::default().into()).await }).unwrap(), 3);
 }
 
-mod branches_are_coerced {
-    use super::*;
+#[test]
+fn branches_are_coerced() {
     type Erased = Box<dyn std::error::Error>;
     #[retrying(base_s = 0.001, retry_on = _)]
     fn parse(reply: Option<&str>) -> Result<u8, Erased> {
@@ -194,20 +158,14 @@ mod branches_are_coerced {
             Err(Box::new(std::fmt::Error))
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!((parse(Some("1")).ok(), parse(None).ok()), (Some(1), None));
-    }
+    assert_eq!((parse(Some("1")).ok(), parse(None).ok()), (Some(1), None));
 }
 
-mod a_hook_that_only_panics {
-    use super::*;
+#[test]
+fn a_hook_may_only_panic() {
     #[retrying(on_retry = |_| panic!("no retry is expected"))]
     fn call(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        assert!(std::panic::catch_unwind(|| call(&Flaky::default())).is_err());
-    }
+    assert!(std::panic::catch_unwind(|| call(&Flaky::default())).is_err());
 }

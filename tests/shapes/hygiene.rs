@@ -2,8 +2,8 @@
 
 use super::*;
 
-mod names_do_not_collide {
-    use super::*;
+#[test]
+fn names_do_not_collide() {
     struct Ok;
     struct Err;
     mod core {}
@@ -19,14 +19,11 @@ mod names_do_not_collide {
     ) -> io::Result<u32> {
         attempt.hit().map(|call| call + policy + state + result + error + delay)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), 1, 1, 1, 1, 1).unwrap(), 8);
-    }
+    assert_eq!(call(&Flaky::default(), 1, 1, 1, 1, 1).unwrap(), 8);
 }
 
-mod written_by_macro_rules {
-    use super::*;
+#[test]
+fn a_function_may_be_written_by_macro_rules() {
     struct Client(Flaky, u32);
     macro_rules! endpoint {
         ($name:ident($this:ident, $arg:ident: $ty:ty) -> $ret:ty $body:block) => {
@@ -41,16 +38,13 @@ mod written_by_macro_rules {
         *out += 1;
         self.0.hit_later().await
     });
-    #[test]
-    fn case() {
-        let mut out = 0;
-        assert_eq!(run(Client(Flaky::default(), 0).call(&mut out)).unwrap(), 3);
-        assert_eq!(out, 3);
-    }
+    let mut out = 0;
+    assert_eq!(run(Client(Flaky::default(), 0).call(&mut out)).unwrap(), 3);
+    assert_eq!(out, 3);
 }
 
-mod no_implicit_prelude {
-    use super::*;
+#[test]
+fn the_expansion_needs_no_prelude() {
     #[no_implicit_prelude]
     mod bare {
         #[derive(::retry_core::Transient)]
@@ -78,16 +72,13 @@ mod no_implicit_prelude {
             ::core::result::Result::Ok(first + ::core::future::ready(1).await)
         }
     }
-    #[test]
-    fn case() {
-        let mut calls = 0;
-        assert_eq!((run(bare::call(&mut calls, "a".into())).ok(), calls), (Some(7), 23));
-        assert_eq!(run(bare::two_steps()).unwrap(), 2);
-    }
+    let mut calls = 0;
+    assert_eq!((run(bare::call(&mut calls, "a".into())).ok(), calls), (Some(7), 23));
+    assert_eq!(run(bare::two_steps()).unwrap(), 2);
 }
 
-mod renamed_crate {
-    use super::*;
+#[test]
+fn the_crate_may_be_renamed() {
     mod facade {
         pub use ::retry_core as retries;
     }
@@ -99,14 +90,11 @@ mod renamed_crate {
     fn call(flaky: &Flaky) -> Result<u32, facade::retries::RetryError<Error>> {
         flaky.hit().map_err(Error)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default()).unwrap_err().attempts(), 2);
-    }
+    assert_eq!(call(&Flaky::default()).unwrap_err().attempts(), 2);
 }
 
-mod another_crates_retry_error_is_an_ordinary_error {
-    use super::*;
+#[test]
+fn another_crates_retry_error_is_an_ordinary_error() {
     mod sdk {
         #[derive(Debug)]
         pub struct RetryError<E>(pub E);
@@ -115,14 +103,11 @@ mod another_crates_retry_error_is_an_ordinary_error {
     fn call(flaky: &Flaky) -> Result<u32, sdk::RetryError<io::Error>> {
         flaky.hit().map_err(sdk::RetryError)
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default()).unwrap(), 3);
-    }
+    assert_eq!(call(&Flaky::default()).unwrap(), 3);
 }
 
-mod options_from_macro_rules {
-    use super::*;
+#[test]
+fn options_may_come_from_macro_rules() {
     macro_rules! endpoint {
         ($visibility:vis $name:ident, $attempts:expr, $pattern:pat, $sleep:expr, $ty:ty) => {
             #[retrying(attempts = $attempts, retry_on = $pattern, sleep = $sleep)]
@@ -133,15 +118,12 @@ mod options_from_macro_rules {
         };
     }
     endpoint!(pub(crate) call, 1 + 1, io::ErrorKind::TimedOut, |delay| assert!(delay.as_secs() < 1), &mut u32);
-    #[test]
-    fn case() {
-        let mut calls = 0;
-        assert_eq!((call(&Flaky::default(), &mut calls), calls), (Err(io::ErrorKind::TimedOut), 2));
-    }
+    let mut calls = 0;
+    assert_eq!((call(&Flaky::default(), &mut calls), calls), (Err(io::ErrorKind::TimedOut), 2));
 }
 
-mod two_parameters_of_one_name {
-    use super::*;
+#[test]
+fn two_parameters_of_one_name_stay_apart() {
     macro_rules! charge {
         ($flaky:ident, $argument:ident, $body:block) => {
             #[retrying(base_s = 0.001, retry_on = _)]
@@ -155,14 +137,11 @@ mod two_parameters_of_one_name {
         cents += 30;
         flaky.hit().map(|_| cents)
     });
-    #[test]
-    fn case() {
-        assert_eq!(charge(&Flaky::default(), 1000, 0).unwrap(), 1030);
-    }
+    assert_eq!(charge(&Flaky::default(), 1000, 0).unwrap(), 1030);
 }
 
-mod fragments_keep_their_grouping {
-    use super::*;
+#[test]
+fn fragments_keep_their_grouping() {
     struct Order(i32);
     macro_rules! double {
         ($($tokens:tt)*) => { 2 * $($tokens)* };
@@ -189,15 +168,12 @@ mod fragments_keep_their_grouping {
         };
     }
     order!(1 + 1, -3_i32, if true { 61 } else { 0 }, 1..=9, allow(clippy::identity_op));
-    #[test]
-    fn case() {
-        let total = Order(0).total(&mut 0, String::new()).unwrap();
-        assert_eq!(total, (vec![200, 20, 120, 9, 1, 4, 120], "1 + 1", [0; 4]));
-    }
+    let total = Order(0).total(&mut 0, String::new()).unwrap();
+    assert_eq!(total, (vec![200, 20, 120, 9, 1, 4, 120], "1 + 1", [0; 4]));
 }
 
-mod a_begin_that_is_not_sqls_stays_as_it_is {
-    use super::*;
+#[test]
+fn a_begin_that_is_not_sqls_stays_as_it_is() {
     use std::future::IntoFuture;
     struct Session<'a> {
         flaky: &'a Flaky,
@@ -220,8 +196,5 @@ mod a_begin_that_is_not_sqls_stays_as_it_is {
         let hits = Session { flaky }.begin().await?;
         Result::Ok((hits, __receiver.begin_with(&"abc".to_uppercase()).await))
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default())).unwrap(), (3, 3));
-    }
+    assert_eq!(run(call(&Flaky::default())).unwrap(), (3, 3));
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
-mod kept_number_and_slice {
-    use super::*;
+#[test]
+fn a_kept_number_and_slice_carry_over() {
     #[retrying(base_s = 0.001, retry_on = _, keep(count, rest))]
     fn call(
         flaky: &Flaky,
@@ -16,14 +16,11 @@ mod kept_number_and_slice {
         rest = &rest[1..];
         flaky.hit().map(|_| (count, rest.len(), fee))
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), 0, b"abcde", 0).unwrap(), (3, 2, 1));
-    }
+    assert_eq!(call(&Flaky::default(), 0, b"abcde", 0).unwrap(), (3, 2, 1));
 }
 
-mod kept_beside_a_consumed_argument {
-    use super::*;
+#[test]
+fn kept_arguments_outlast_a_cut_attempt_beside_a_consumed_one() {
     struct Connection(Vec<String>);
     #[retrying(base_s = 0.001, retry_on = _, keep(connection, items), timeout_s = 1)]
     async fn call(
@@ -37,18 +34,15 @@ mod kept_beside_a_consumed_argument {
         }
         Ok(connection.0.len())
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            spawn(call(Connection(vec![]), 0.., "a".into())).unwrap(),
-            3,
-            "cut attempts keep their state too"
-        );
-    }
+    assert_eq!(
+        spawn(call(Connection(vec![]), 0.., "a".into())).unwrap(),
+        3,
+        "cut attempts keep their state too"
+    );
 }
 
-mod kept_reader {
-    use super::*;
+#[test]
+fn a_kept_reader_goes_on_where_it_was() {
     use std::io::Read;
     #[retrying(base_s = 0.001, retry_on = _, keep(source))]
     fn call(flaky: &Flaky, source: &mut impl Read) -> io::Result<u8> {
@@ -56,14 +50,11 @@ mod kept_reader {
         source.read_exact(&mut byte)?;
         flaky.hit().map(|_| byte[0])
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), &mut &b"abc"[..]).unwrap(), b'c');
-    }
+    assert_eq!(call(&Flaky::default(), &mut &b"abc"[..]).unwrap(), b'c');
 }
 
-mod kept_self {
-    use super::*;
+#[test]
+fn a_kept_self_carries_over() {
     struct Upload(Flaky, u32);
     impl Upload {
         #[retrying(base_s = 0.001, retry_on = _, keep(self))]
@@ -73,28 +64,22 @@ mod kept_self {
             self.0.hit().map(|_| self.1)
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(Upload(Flaky::default(), 0).send("a".into()).unwrap(), 3);
-    }
+    assert_eq!(Upload(Flaky::default(), 0).send("a".into()).unwrap(), 3);
 }
 
-mod kept_value_need_not_be_sync {
-    use super::*;
+#[test]
+fn kept_value_need_not_be_sync() {
     use std::cell::Cell;
     #[retrying(base_s = 0.001, retry_on = _, keep(calls))]
     async fn call(flaky: Flaky, calls: Cell<u32>) -> io::Result<u32> {
         calls.set(calls.get() + 1);
         flaky.hit_later().await.map(|_| calls.get())
     }
-    #[test]
-    fn case() {
-        assert_eq!(spawn(call(Flaky::default(), Cell::new(0))).unwrap(), 3);
-    }
+    assert_eq!(spawn(call(Flaky::default(), Cell::new(0))).unwrap(), 3);
 }
 
-mod kept_queue_and_receiver {
-    use super::*;
+#[test]
+fn a_kept_queue_and_receiver_give_each_attempt_the_next_item() {
     use std::sync::mpsc;
     struct Worker(Flaky, Vec<u32>);
     impl Worker {
@@ -104,13 +89,7 @@ mod kept_queue_and_receiver {
             self.0.hit().map(|_| jobs)
         }
     }
-    #[test]
-    fn case() {
-        let (sender, inbox) = mpsc::channel();
-        (1..=3).for_each(|job| sender.send(job).unwrap());
-        assert_eq!(
-            Worker(Flaky::default(), vec![1, 2, 3]).step(&inbox).unwrap(),
-            (Some(1), Some(3))
-        );
-    }
+    let (sender, inbox) = mpsc::channel();
+    (1..=3).for_each(|job| sender.send(job).unwrap());
+    assert_eq!(Worker(Flaky::default(), vec![1, 2, 3]).step(&inbox).unwrap(), (Some(1), Some(3)));
 }

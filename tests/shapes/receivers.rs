@@ -2,8 +2,8 @@
 
 use super::*;
 
-mod async_shared_self {
-    use super::*;
+#[test]
+fn an_async_method_may_share_self() {
     struct Client(Flaky);
     impl Client {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -11,14 +11,11 @@ mod async_shared_self {
             Ok(format!("{path}{}", self.0.hit_later().await?))
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(Client(Flaky::default()).call("/")).unwrap(), "/3");
-    }
+    assert_eq!(run(Client(Flaky::default()).call("/")).unwrap(), "/3");
 }
 
-mod sync_mut_self {
-    use super::*;
+#[test]
+fn a_sync_method_keeps_its_changes_to_mut_self() {
     struct Client(Flaky, u32);
     impl Client {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -27,15 +24,12 @@ mod sync_mut_self {
             self.0.hit()
         }
     }
-    #[test]
-    fn case() {
-        let mut client = Client(Flaky::default(), 0);
-        assert_eq!((client.call().unwrap(), client.1), (3, 3));
-    }
+    let mut client = Client(Flaky::default(), 0);
+    assert_eq!((client.call().unwrap(), client.1), (3, 3));
 }
 
-mod async_mut_self {
-    use super::*;
+#[test]
+fn an_async_method_keeps_its_changes_to_mut_self() {
     #[derive(Debug)]
     struct Client(Flaky, Vec<String>);
     impl Client {
@@ -47,16 +41,13 @@ mod async_mut_self {
             self.0.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        let (mut client, mut out) = (Client(Flaky::default(), vec![]), vec![]);
-        assert_eq!(run(client.call(&mut out)).unwrap(), 3);
-        assert_eq!((client.1.len(), out.len()), (3, 3));
-    }
+    let (mut client, mut out) = (Client(Flaky::default(), vec![]), vec![]);
+    assert_eq!(run(client.call(&mut out)).unwrap(), 3);
+    assert_eq!((client.1.len(), out.len()), (3, 3));
 }
 
-mod async_mut_self_and_consumed_argument {
-    use super::*;
+#[test]
+fn mut_self_works_beside_a_consumed_argument() {
     struct Client(Flaky, Vec<String>);
     impl Client {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -65,16 +56,13 @@ mod async_mut_self_and_consumed_argument {
             self.0.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        let mut client = Client(Flaky::default(), vec![]);
-        assert_eq!(run(client.call("a".into())).unwrap(), 3);
-        assert_eq!(client.1, ["a", "a", "a"]);
-    }
+    let mut client = Client(Flaky::default(), vec![]);
+    assert_eq!(run(client.call("a".into())).unwrap(), 3);
+    assert_eq!(client.1, ["a", "a", "a"]);
 }
 
-mod owned_self_only_borrowed {
-    use super::*;
+#[test]
+fn an_owned_self_that_is_only_borrowed_need_not_be_clone() {
     struct Request(Flaky);
     impl Request {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -82,14 +70,11 @@ mod owned_self_only_borrowed {
             self.0.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(Request(Flaky::default()).send()).unwrap(), 3);
-    }
+    assert_eq!(run(Request(Flaky::default()).send()).unwrap(), 3);
 }
 
-mod owned_self_consumed {
-    use super::*;
+#[test]
+fn a_consumed_self_starts_fresh() {
     #[derive(Clone)]
     struct Request(Arc<Flaky>, String);
     impl Request {
@@ -102,14 +87,11 @@ mod owned_self_consumed {
             self.finish()
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(Request(Arc::default(), "hi".into()).send().unwrap(), "hi!");
-    }
+    assert_eq!(Request(Arc::default(), "hi".into()).send().unwrap(), "hi!");
 }
 
-mod smart_pointer_receivers {
-    use super::*;
+#[test]
+fn self_may_be_a_smart_pointer() {
     use std::{pin::Pin, rc::Rc};
     #[derive(Clone, Default)]
     struct Client(Arc<Flaky>, u32);
@@ -138,26 +120,24 @@ mod smart_pointer_receivers {
             self.get_mut().0.hit()
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(spawn(Arc::new(Client::default()).shared()).unwrap(), 3);
-        assert_eq!(Rc::new(Client::default()).counted().unwrap(), 3);
-        assert_eq!(Box::new(Client::default()).boxed().unwrap(), 1);
-        assert_eq!(
-            spawn(async { Pin::new(&mut Client::default()).pinned("a".into()).await }).unwrap(),
-            3
-        );
-        assert_eq!(Pin::new(&mut Client::default()).pinned_and_moved().unwrap(), 3);
-    }
+    assert_eq!(spawn(Arc::new(Client::default()).shared()).unwrap(), 3);
+    assert_eq!(Rc::new(Client::default()).counted().unwrap(), 3);
+    assert_eq!(Box::new(Client::default()).boxed().unwrap(), 1);
+    assert_eq!(
+        spawn(async { Pin::new(&mut Client::default()).pinned("a".into()).await }).unwrap(),
+        3
+    );
+    assert_eq!(Pin::new(&mut Client::default()).pinned_and_moved().unwrap(), 3);
 }
 
-mod only_the_receiver_is_renamed {
-    use super::*;
+fn helper() -> u32 {
+    1
+}
+
+#[test]
+fn only_the_receiver_is_renamed() {
     #[derive(Debug, Default)]
     struct Client(Flaky);
-    fn helper() -> u32 {
-        1
-    }
     impl Client {
         #[retrying(base_s = 0.001, retry_on = _)]
         fn call(&mut self) -> io::Result<Vec<String>> {
@@ -180,17 +160,11 @@ mod only_the_receiver_is_renamed {
             ])
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            Client::default().call().unwrap(),
-            ["{self} Client(Flaky(2))", "1{self}", "self"]
-        );
-    }
+    assert_eq!(Client::default().call().unwrap(), ["{self} Client(Flaky(2))", "1{self}", "self"]);
 }
 
-mod options_borrow_mut_self {
-    use super::*;
+#[test]
+fn options_borrow_mut_self() {
     #[derive(Default)]
     struct Client {
         flaky: Flaky,
@@ -214,19 +188,16 @@ mod options_borrow_mut_self {
             self.flaky.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        let client = spawn(async {
-            let mut client = Client::default();
-            client.call("a".into()).await.unwrap();
-            client
-        });
-        assert_eq!((client.log, client.draws), (vec![9, 0, 1, 9, 0, 2, 9], 2));
-    }
+    let client = spawn(async {
+        let mut client = Client::default();
+        client.call("a".into()).await.unwrap();
+        client
+    });
+    assert_eq!((client.log, client.draws), (vec![9, 0, 1, 9, 0, 2, 9], 2));
 }
 
-mod text_and_field_names_stay_as_written {
-    use super::*;
+#[test]
+fn text_and_field_names_stay_as_written() {
     macro_rules! route {
         ($path:literal) => {
             $path
@@ -249,18 +220,15 @@ mod text_and_field_names_stay_as_written {
             ))
         }
     }
-    #[test]
-    fn case() {
-        let _spans = tracing::subscriber::set_default(tracing_subscriber::registry());
-        assert_eq!(
-            Client::default().call().unwrap(),
-            ("/users/{self}", vec!["self.id", "self.flaky", "self.next"])
-        );
-    }
+    let _spans = tracing::subscriber::set_default(tracing_subscriber::registry());
+    assert_eq!(
+        Client::default().call().unwrap(),
+        ("/users/{self}", vec!["self.id", "self.flaky", "self.next"])
+    );
 }
 
-mod only_format_strings_are_edited {
-    use super::*;
+#[test]
+fn only_format_strings_are_edited() {
     #[derive(Debug)]
     struct Routes;
     impl Routes {
@@ -276,17 +244,14 @@ mod only_format_strings_are_edited {
             ])
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            Routes.list("a".into()).unwrap(),
-            ["/users/{self:id}{self}", "{self:?}!", "Routes {self}", "a"]
-        );
-    }
+    assert_eq!(
+        Routes.list("a".into()).unwrap(),
+        ["/users/{self:id}{self}", "{self:?}!", "Routes {self}", "a"]
+    );
 }
 
-mod slog_takes_its_logger_from_self {
-    use super::*;
+#[test]
+fn slog_takes_its_logger_from_self() {
     use slog::info;
     #[derive(Debug)]
     struct Client {
@@ -303,10 +268,7 @@ mod slog_takes_its_logger_from_self {
             self.flaky.hit()
         }
     }
-    #[test]
-    fn case() {
-        let log = slog::Logger::root(slog::Discard, slog::o!());
-        let mut client = Client { flaky: Flaky::default(), audit: log.clone(), log };
-        assert_eq!(client.call("a".into()).unwrap(), 3);
-    }
+    let log = slog::Logger::root(slog::Discard, slog::o!());
+    let mut client = Client { flaky: Flaky::default(), audit: log.clone(), log };
+    assert_eq!(client.call("a".into()).unwrap(), 3);
 }

@@ -2,8 +2,8 @@
 
 use super::*;
 
-mod generics_and_where {
-    use super::*;
+#[test]
+fn generics_and_where_clauses_stay() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call<'a, T, E, const N: usize>(flaky: &'a Flaky, items: &'a [T; N]) -> Result<&'a T, E>
     where
@@ -13,27 +13,21 @@ mod generics_and_where {
         flaky.hit_later().await?;
         Ok(&items[N - 1])
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call::<_, io::Error, 2>(&Flaky::default(), &[1, 2])).unwrap(), &2);
-    }
+    assert_eq!(run(call::<_, io::Error, 2>(&Flaky::default(), &[1, 2])).unwrap(), &2);
 }
 
-mod impl_trait_in_and_out {
-    use super::*;
+#[test]
+fn impl_trait_works_in_arguments_and_results() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky, name: impl AsRef<str>) -> io::Result<impl Iterator<Item = usize>> {
         flaky.hit()?;
         Ok(0..name.as_ref().len())
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default(), "ab").unwrap().count(), 2);
-    }
+    assert_eq!(call(&Flaky::default(), "ab").unwrap().count(), 2);
 }
 
-mod result_is_coerced {
-    use super::*;
+#[test]
+fn result_is_coerced() {
     struct Client(Flaky, String);
     impl Client {
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -46,15 +40,12 @@ mod result_is_coerced {
             Ok(Box::new(self.0.hit_later().await?))
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(Client(Flaky::default(), "a".into()).name()).unwrap(), "a");
-        assert_eq!(run(Client(Flaky::default(), "a".into()).boxed()).unwrap().to_string(), "3");
-    }
+    assert_eq!(run(Client(Flaky::default(), "a".into()).name()).unwrap(), "a");
+    assert_eq!(run(Client(Flaky::default(), "a".into()).boxed()).unwrap().to_string(), "3");
 }
 
-mod trait_impl_and_default_method {
-    use super::*;
+#[test]
+fn trait_methods_and_default_methods_retry() {
     trait Gateway {
         fn once(&self) -> io::Result<u32>;
         #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
@@ -72,41 +63,32 @@ mod trait_impl_and_default_method {
             self.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(Flaky::default().by_default().unwrap(), 3);
-        assert_eq!(run(Flaky::default().native()).unwrap(), 3);
-    }
+    assert_eq!(Flaky::default().by_default().unwrap(), 3);
+    assert_eq!(run(Flaky::default().native()).unwrap(), 3);
 }
 
-mod error_without_clone_debug_or_send {
-    use super::*;
+#[test]
+fn an_error_needs_no_clone_debug_or_send() {
     struct Opaque(std::rc::Rc<u8>);
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky) -> Result<u32, Opaque> {
         flaky.hit().map_err(|_| Opaque(0.into()))
     }
-    #[test]
-    fn case() {
-        assert_eq!(call(&Flaky::default()).ok(), Some(3));
-    }
+    assert_eq!(call(&Flaky::default()).ok(), Some(3));
 }
 
-mod future_stays_send_with_boxed_error {
-    use super::*;
+#[test]
+fn future_stays_send_with_boxed_error() {
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn call(flaky: &Flaky) -> Result<u32, Box<dyn std::error::Error>> {
         tokio::task::yield_now().await;
         Ok(flaky.hit()?)
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
-    }
+    assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
 }
 
-mod future_stays_send_when_self_is_not_sync {
-    use super::*;
+#[test]
+fn future_stays_send_when_self_is_not_sync() {
     struct Connection(Flaky, std::cell::Cell<u32>);
     impl Connection {
         fn probe(&self) -> io::Result<u32> {
@@ -118,14 +100,11 @@ mod future_stays_send_when_self_is_not_sync {
             self.probe()
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(Connection(Flaky::default(), 0.into()).call()).unwrap(), 3);
-    }
+    assert_eq!(run(Connection(Flaky::default(), 0.into()).call()).unwrap(), 3);
 }
 
-mod results_borrow_from_shared_arguments {
-    use super::*;
+#[test]
+fn results_borrow_from_shared_arguments() {
     struct Parser<'a>(Flaky, &'a str);
     impl<'a> Parser<'a> {
         #[retrying(base_s = 0.001, retry_on = _)]
@@ -143,18 +122,15 @@ mod results_borrow_from_shared_arguments {
         out.push(note);
         flaky.hit_later().await.map(|_| &text[1..])
     }
-    #[test]
-    fn case() {
-        assert_eq!(Parser(Flaky::default(), "a").rest().unwrap(), "a");
-        assert_eq!(
-            spawn(async { pick(&Flaky::default(), "ab", &mut vec![], "n".into()).await }).unwrap(),
-            "b"
-        );
-    }
+    assert_eq!(Parser(Flaky::default(), "a").rest().unwrap(), "a");
+    assert_eq!(
+        spawn(async { pick(&Flaky::default(), "ab", &mut vec![], "n".into()).await }).unwrap(),
+        "b"
+    );
 }
 
-mod aliases_and_nested_impl_trait {
-    use super::*;
+#[test]
+fn a_result_may_be_an_alias_or_hold_impl_trait() {
     type Fallible<T = u32> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
     #[retrying(base_s = 0.001, retry_on = _)]
     async fn aliased(flaky: Arc<Flaky>, name: String) -> Fallible {
@@ -167,15 +143,12 @@ mod aliases_and_nested_impl_trait {
     ) -> Result<(impl Fn(u32) -> u32, Vec<impl Copy>), impl std::fmt::Debug> {
         flaky.hit().map(|calls| (move |more| calls + more, vec![1]))
     }
-    #[test]
-    fn case() {
-        assert_eq!(spawn(aliased(Arc::default(), "a".into())).unwrap(), 3);
-        assert_eq!(nested(&Flaky::default()).unwrap().0(1), 4);
-    }
+    assert_eq!(spawn(aliased(Arc::default(), "a".into())).unwrap(), 3);
+    assert_eq!(nested(&Flaky::default()).unwrap().0(1), 4);
 }
 
-mod constants_of_self_and_of_generics {
-    use super::*;
+#[test]
+fn numbers_may_be_constants_of_self_and_of_generics() {
     trait Limits {
         const TRIES: usize;
     }
@@ -198,16 +171,13 @@ mod constants_of_self_and_of_generics {
     fn by_parameter<const TRIES: u32>(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        assert!(Client::<u8, 2>::by_number(&Flaky::default()).is_err());
-        assert_eq!(run(Client::<u8, 2>(0).by_trait(&Flaky::default())).unwrap(), 3);
-        assert_eq!(by_parameter::<2>(&Flaky::default()).unwrap(), 3);
-    }
+    assert!(Client::<u8, 2>::by_number(&Flaky::default()).is_err());
+    assert_eq!(run(Client::<u8, 2>(0).by_trait(&Flaky::default())).unwrap(), 3);
+    assert_eq!(by_parameter::<2>(&Flaky::default()).unwrap(), 3);
 }
 
-mod options_keep_the_future_send {
-    use super::*;
+#[test]
+fn options_keep_the_future_send() {
     use retry_core::condition::{at_most, Condition};
     use retry_core::{backoff, caused_by, Budget, RetryError};
     type Erased = Box<dyn std::error::Error>;
@@ -223,17 +193,14 @@ mod options_keep_the_future_send {
         assert!(attempt.remaining().is_some() && key.into_bytes() == b"key");
         Ok(flaky.hit_later().await?)
     }
-    #[test]
-    fn case() {
-        assert_eq!(
-            spawn(async { call(Flaky::default(), Arc::new(Budget::new(9, 0.1))).await.ok() }),
-            Some(4)
-        );
-    }
+    assert_eq!(
+        spawn(async { call(Flaky::default(), Arc::new(Budget::new(9, 0.1))).await.ok() }),
+        Some(4)
+    );
 }
 
-mod arithmetic_that_loses_nothing {
-    use super::*;
+#[test]
+fn numbers_may_use_arithmetic_that_loses_nothing() {
     use std::time::Duration;
     const DELAY_MS: u16 = 250;
     const TRIES: u32 = 7;
@@ -248,11 +215,8 @@ mod arithmetic_that_loses_nothing {
     fn by_tier(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit()
     }
-    #[test]
-    fn case() {
-        let mut waits = vec![];
-        call(&mut waits).unwrap_err();
-        assert_eq!(waits, [250, 750].map(Duration::from_millis));
-        assert_eq!(by_tier(&Flaky::default()).unwrap(), 3);
-    }
+    let mut waits = vec![];
+    call(&mut waits).unwrap_err();
+    assert_eq!(waits, [250, 750].map(Duration::from_millis));
+    assert_eq!(by_tier(&Flaky::default()).unwrap(), 3);
 }

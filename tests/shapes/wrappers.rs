@@ -2,8 +2,8 @@
 
 use super::*;
 
-mod inside_async_trait {
-    use super::*;
+#[test]
+fn a_method_under_async_trait_retries() {
     #[async_trait::async_trait]
     trait Gateway {
         async fn call(&mut self, body: String) -> io::Result<String>;
@@ -16,28 +16,22 @@ mod inside_async_trait {
             self.hit_later().await.map(|_| owned)
         }
     }
-    #[test]
-    fn case() {
-        let mut gateway: Box<dyn Gateway + Send> = Box::new(Flaky::default());
-        assert_eq!(run(gateway.call("a".into())).unwrap(), "a");
-    }
+    let mut gateway: Box<dyn Gateway + Send> = Box::new(Flaky::default());
+    assert_eq!(run(gateway.call("a".into())).unwrap(), "a");
 }
 
-mod returns_impl_future {
-    use super::*;
+#[test]
+fn a_returned_impl_future_retries() {
     #[allow(clippy::manual_async_fn)]
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     fn call(flaky: &Flaky) -> impl Future<Output = io::Result<u32>> + Send + '_ {
         async move { flaky.hit_later().await }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
-    }
+    assert_eq!(run(call(&Flaky::default())).unwrap(), 3);
 }
 
-mod beside_instrument {
-    use super::*;
+#[test]
+fn instrument_may_come_before_or_after() {
     #[tracing::instrument(skip(flaky))]
     #[retrying(attempts = 3, base_s = 0.001, retry_on = _)]
     async fn outside(flaky: &Flaky, id: u32) -> io::Result<u32> {
@@ -48,15 +42,12 @@ mod beside_instrument {
     async fn inside(flaky: &Flaky, id: u32) -> io::Result<u32> {
         Ok(id + flaky.hit_later().await?)
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(outside(&Flaky::default(), 1)).unwrap(), 4);
-        assert_eq!(run(inside(&Flaky::default(), 1)).unwrap(), 4);
-    }
+    assert_eq!(run(outside(&Flaky::default(), 1)).unwrap(), 4);
+    assert_eq!(run(inside(&Flaky::default(), 1)).unwrap(), 4);
 }
 
-mod async_trait_in_every_form {
-    use super::*;
+#[test]
+fn async_trait_works_with_every_receiver_and_a_default_body() {
     use retry_core::RetryError;
     struct Json<T>(T);
     #[async_trait::async_trait]
@@ -96,21 +87,18 @@ mod async_trait_in_every_form {
             self.0.hit_later().await.map(|_| self.2)
         }
     }
-    #[test]
-    fn case() {
-        let (client, mut out) = (|| Box::<Client>::default() as Box<dyn Gateway + Send>, vec![]);
-        assert_eq!(
-            run(client().by_default(Flaky::default(), 1000, Json("a".into()), 0)).unwrap(),
-            1030
-        );
-        assert_eq!(run(client().reports(&mut out)).unwrap(), 3);
-        assert_eq!(out, [0, 1, 2]);
-        assert_eq!(spawn(client().by_value()).unwrap(), 3);
-    }
+    let (client, mut out) = (|| Box::<Client>::default() as Box<dyn Gateway + Send>, vec![]);
+    assert_eq!(
+        run(client().by_default(Flaky::default(), 1000, Json("a".into()), 0)).unwrap(),
+        1030
+    );
+    assert_eq!(run(client().reports(&mut out)).unwrap(), 3);
+    assert_eq!(out, [0, 1, 2]);
+    assert_eq!(spawn(client().by_value()).unwrap(), 3);
 }
 
-mod statements_before_a_returned_future_run_once {
-    use super::*;
+#[test]
+fn statements_before_a_returned_future_run_once() {
     use std::pin::Pin;
     type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
     #[derive(Default)]
@@ -131,15 +119,12 @@ mod statements_before_a_returned_future_run_once {
             })
         }
     }
-    #[test]
-    fn case() {
-        let mut service = Service::default();
-        assert_eq!((spawn(service.call(1000)).unwrap(), service.calls), (1030, 1));
-    }
+    let mut service = Service::default();
+    assert_eq!((spawn(service.call(1000)).unwrap(), service.calls), (1030, 1));
 }
 
-mod boxed_futures {
-    use super::*;
+#[test]
+fn a_boxed_future_retries() {
     use futures_lite::FutureExt;
     use std::pin::Pin;
     #[retrying(base_s = 0.001, retry_on = _)]
@@ -157,15 +142,12 @@ mod boxed_futures {
     fn by_method(flaky: Flaky) -> futures_lite::future::Boxed<io::Result<u32>> {
         async move { Ok(flaky.hit_later().await? + 1) }.boxed()
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(spelled(&Flaky::default(), &mut 0)).unwrap(), 3);
-        assert_eq!(spawn(by_method(Flaky::default())).unwrap(), 4);
-    }
+    assert_eq!(run(spelled(&Flaky::default(), &mut 0)).unwrap(), 3);
+    assert_eq!(spawn(by_method(Flaky::default())).unwrap(), 4);
 }
 
-mod instrument_changes_neither_clones_nor_result {
-    use super::*;
+#[test]
+fn instrument_changes_neither_clones_nor_result() {
     use retry_core::RetryError;
     #[derive(Debug, Default)]
     struct Client(Flaky, u32);
@@ -194,16 +176,13 @@ mod instrument_changes_neither_clones_nor_result {
             borrowed.hit()
         }
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(Client::default().outside(Flaky::default(), 1000)).unwrap(), 1033);
-        assert_eq!(Client::default().sync_outside(Flaky::default()).unwrap(), 3);
-        assert_eq!(Client::default().sync_inside(Flaky::default()).unwrap(), 3);
-    }
+    assert_eq!(run(Client::default().outside(Flaky::default(), 1000)).unwrap(), 1033);
+    assert_eq!(Client::default().sync_outside(Flaky::default()).unwrap(), 3);
+    assert_eq!(Client::default().sync_inside(Flaky::default()).unwrap(), 3);
 }
 
-mod instrument_under_async_trait {
-    use super::*;
+#[test]
+fn instrument_works_under_async_trait() {
     #[async_trait::async_trait]
     trait Gateway {
         async fn outside(&mut self, borrowed: Flaky) -> io::Result<u32>;
@@ -224,17 +203,14 @@ mod instrument_under_async_trait {
             borrowed.hit_later().await
         }
     }
-    #[test]
-    fn case() {
-        let mut calls = 0;
-        run(calls.outside(Flaky::default())).unwrap();
-        run(calls.inside(Flaky::default())).unwrap();
-        assert_eq!(calls, 6);
-    }
+    let mut calls = 0;
+    run(calls.outside(Flaky::default())).unwrap();
+    run(calls.inside(Flaky::default())).unwrap();
+    assert_eq!(calls, 6);
 }
 
-mod futures_without_move_or_from_a_macro {
-    use super::*;
+#[test]
+fn a_future_may_lack_move_or_come_from_a_macro() {
     use std::pin::Pin;
     static FLAKY: Flaky = Flaky(AtomicU32::new(0));
     struct Service(retry_core::Policy);
@@ -253,15 +229,12 @@ mod futures_without_move_or_from_a_macro {
         };
     }
     endpoint!(flaky, Box::pin(async move { flaky.hit_later().await }));
-    #[test]
-    fn case() {
-        assert_eq!(run(Service(retry_core::Policy::DEFAULT).call()).unwrap(), 3);
-        assert_eq!(spawn(generated(Flaky::default())).unwrap(), 3);
-    }
+    assert_eq!(run(Service(retry_core::Policy::DEFAULT).call()).unwrap(), 3);
+    assert_eq!(spawn(generated(Flaky::default())).unwrap(), 3);
 }
 
-mod a_finished_result_can_be_returned_early {
-    use super::*;
+#[test]
+fn a_finished_result_can_be_returned_early() {
     use std::pin::Pin;
     #[retrying(base_s = 0.001)]
     fn call(flaky: Flaky, cents: u32) -> Pin<Box<dyn Future<Output = io::Result<u32>> + Send>> {
@@ -279,15 +252,12 @@ mod a_finished_result_can_be_returned_early {
         }
         Box::pin(async move { flaky.hit_later().await })
     }
-    #[test]
-    fn case() {
-        let results = [1, 0, 50].map(|cents| run(call(Flaky::default(), cents)).ok());
-        assert_eq!(results, [None, Some(0), Some(3)]);
-    }
+    let results = [1, 0, 50].map(|cents| run(call(Flaky::default(), cents)).ok());
+    assert_eq!(results, [None, Some(0), Some(3)]);
 }
 
-mod macros_that_cannot_return_may_come_before_the_future {
-    use super::*;
+#[test]
+fn macros_that_cannot_return_may_come_before_the_future() {
     use std::pin::Pin;
     macro_rules! double {
         ($number:expr) => {
@@ -302,8 +272,5 @@ mod macros_that_cannot_return_may_come_before_the_future {
         let text = format!("{:?}", Some(cents).map(|cents| double!(cents)));
         Box::pin(async move { flaky.hit_later().await.map(|_| text) })
     }
-    #[test]
-    fn case() {
-        assert_eq!(run(call(Flaky::default(), 2)).unwrap(), "Some(4)");
-    }
+    assert_eq!(run(call(Flaky::default(), 2)).unwrap(), "Some(4)");
 }

@@ -223,7 +223,9 @@ async fn a_session_that_was_read_only_stays_so() {
     let pool = bank.proxied(1, |_| None).await;
     pool.execute("SET SESSION TRANSACTION READ ONLY").await.unwrap();
     transaction(pool.begin(), async |_| Ok::<_, TransactionError>(())).await.unwrap();
-    record(&pool, 1).await.unwrap_err();
+    let error = record(&pool, 1).await.unwrap_err();
+    let code = error.as_database_error().and_then(sqlx::error::DatabaseError::code);
+    assert_eq!(code.as_deref(), Some("25006"), "a write in a read-only transaction: {error}");
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 //! The examples of `docs/sql.md` that need a server. `tests/manual/build.rs` takes them from that page.
+//! Each has a module, since `include!` gives items only there.
 
 use super::bank::Bank;
 
-mod twenty_transfers_that_compete_all_commit {
+mod transfer {
     use sqlx::Executor;
     use sqlx::query_scalar;
     use tokio::task::JoinSet;
@@ -11,7 +12,7 @@ mod twenty_transfers_that_compete_all_commit {
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL"]
-    async fn case() -> anyhow::Result<()> {
+    async fn twenty_transfers_that_compete_all_commit() -> anyhow::Result<()> {
         let bank = super::Bank::open().await;
         let pool = bank.pool.clone();
         pool.execute("CREATE TABLE wallets (id, cents) AS VALUES (1, 500::bigint), (2, 0)").await?;
@@ -28,7 +29,7 @@ mod twenty_transfers_that_compete_all_commit {
     }
 }
 
-mod a_second_call_pays_nothing {
+mod claim {
     use sqlx::Executor;
     use sqlx::query_scalar;
 
@@ -36,7 +37,7 @@ mod a_second_call_pays_nothing {
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL"]
-    async fn case() -> anyhow::Result<()> {
+    async fn a_second_call_pays_nothing() -> anyhow::Result<()> {
         let bank = super::Bank::open().await;
         let pool = bank.pool.clone();
         pool.execute("CREATE TABLE payments (id int PRIMARY KEY)").await?;
@@ -49,14 +50,14 @@ mod a_second_call_pays_nothing {
     }
 }
 
-mod an_abort_is_certain_and_rolled_back {
+mod abort {
     use sqlx::Executor;
 
     include!(concat!(env!("OUT_DIR"), "/sql_abort.rs"));
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL"]
-    async fn case() -> anyhow::Result<()> {
+    async fn an_abort_is_certain_and_rolled_back() -> anyhow::Result<()> {
         let bank = super::Bank::open().await;
         let pool = bank.pool.clone();
         pool.execute("CREATE TABLE purse (cents) AS VALUES (500::bigint)").await?;
@@ -68,13 +69,12 @@ mod an_abort_is_certain_and_rolled_back {
     }
 }
 
-mod a_read_survives_a_lost_connection {
-
+mod read {
     include!(concat!(env!("OUT_DIR"), "/sql_read.rs"));
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL"]
-    async fn case() -> anyhow::Result<()> {
+    async fn a_read_survives_a_lost_connection() -> anyhow::Result<()> {
         let bank = super::Bank::open().await;
         let pool = bank.pool.clone();
         assert_eq!(answer(&pool).await?, 42);

@@ -1,0 +1,8 @@
+//! Calls inside calls.
+
+mod attempts;
+mod carry;
+mod deadlines;
+mod effects;
+mod random_trees;
+mod scopes;
