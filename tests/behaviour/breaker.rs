@@ -370,3 +370,14 @@ async fn a_burst_is_admitted_once_the_failures_are_three_seconds_old() {
         assert_eq!(failures(&join_all((0..100).map(|_| call())).await) == 0, is_admitted);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_retry_gives_the_last_value_of_an_async_closure() {
+    sleep(PROBES_BEGUN).await;
+    let (breaker, sent) = (&Breaker::new(), Count::default());
+    let retrier = Retrier::<io::Error>::new(Policy::DEFAULT.with_attempts(9));
+    let retrier = retrier.when_ok::<u16>(|status| *status == 503);
+    let retrier = retrier.breaker(breaker).rng(|| 1.0).on_retry(|_| trip(breaker));
+    let status = retrier.retry_async(|| async { sent.succeed().map(|()| 503) }).await;
+    assert_eq!((status.ok(), sent.get()), (Some(503), 2), "only the probe is admitted");
+}

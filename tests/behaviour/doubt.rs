@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use retry_core::condition::{Condition, at_most, status, transient};
+use tower::{Layer, ServiceExt};
 
 #[test]
 fn an_earlier_timeout_leaves_the_call_in_doubt() {
@@ -388,4 +389,16 @@ async fn an_error_says_why_it_is_in_doubt() {
             .await)
         .contains("earlier call")
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_tower_layer_repeats_a_post_only_if_its_retrier_says_idempotent() {
+    let unstated = Retrier::<io::Error>::new(Policy::DEFAULT).shared();
+    for (retrier, requests) in [(unstated.clone(), 1), (unstated.idempotent(true), 3)] {
+        let sent = Count::default();
+        let service = tower::service_fn(|_: http::Request<()>| async { sent.fail(TimedOut) });
+        let service = retry_core::tower::RetryPolicy::http(retrier).into_layer().layer(service);
+        service.oneshot(http::Request::post("/").body(()).unwrap()).await.unwrap_err();
+        assert_eq!(sent.get(), requests);
+    }
 }

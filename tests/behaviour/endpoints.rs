@@ -1,8 +1,8 @@
 //! Failover.
 
 use crate::support::*;
+use retry_core::Endpoints;
 use retry_core::condition::{Condition, HasStatus, status, transient};
-use retry_core::{Endpoints, Hedge};
 
 #[tokio::test(start_paused = true)]
 async fn failover_does_not_wait_for_a_dead_endpoint() {

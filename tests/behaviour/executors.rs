@@ -119,6 +119,7 @@ fn forked_children_do_not_share_jitter() {
 #[test]
 fn a_child_that_is_forked_amid_retries_can_retry() {
     if is_alone("executors::a_child_that_is_forked_amid_retries_can_retry") {
+        #[cfg(feature = "test-util")]
         drop(retry_core::test_util::skip_waits());
         jitter();
         std::thread::spawn(|| std::iter::repeat_with(jitter).for_each(drop));

@@ -1,7 +1,6 @@
 //! The hedge in a call.
 
 use crate::support::*;
-use retry_core::Hedge;
 use tower::{Layer, ServiceExt};
 
 #[tokio::test(start_paused = true)]
@@ -25,16 +24,6 @@ async fn a_hedge_cuts_the_tail() {
     assert!(sent.get() <= 52_600, "{} were sent", sent.get());
 }
 
-/// A hedge that has tokens, and a delay of 10 ms.
-async fn trained() -> Hedge {
-    let hedge = Hedge::new(0.5);
-    for _ in 0..20 {
-        scripted(&hedge, &Count::default(), vec![(0.01, None)]).await.unwrap();
-    }
-    assert_eq!(hedge.delay(), Some(secs(0.01)));
-    hedge
-}
-
 /// Each run of the body takes the next time and outcome, and gives its own number.
 #[retrying(attempts = 1, idempotent = true, effect = from_error, hedge = hedge, timeout_s = 5, bind_attempt = attempt)]
 async fn scripted(
@@ -51,7 +40,7 @@ async fn scripted(
 
 #[tokio::test(start_paused = true)]
 async fn the_first_success_wins_and_a_failure_waits_for_the_other() {
-    let hedge = trained().await;
+    let hedge = trained_hedge().await;
     let run = async |script: &[_]| scripted(&hedge, &Count::default(), script.to_vec()).await;
     let refused = Some(ConnectionRefused);
     assert_eq!(run(&[(1.0, None), (0.1, None)]).await.unwrap(), 2);
@@ -86,7 +75,7 @@ async fn the_extra_load_holds_when_many_get_slower_and_ends_when_all_do() {
 
 #[tokio::test(start_paused = true)]
 async fn frequent_throttles_leave_no_room_for_a_second_body_until_they_end() {
-    let hedge = trained().await;
+    let hedge = trained_hedge().await;
     let once = Policy::builder().attempts(1).build().unwrap();
     let retrier = Retrier::new(once).read_only().hedge(&hedge);
     for _ in 0..30 {
@@ -117,7 +106,7 @@ async fn no_second_body_follows_no_retry_or_a_throttle() {
         sleep(secs(1.0)).await;
         Ok(())
     }
-    let (hedge, pacer, sent) = (trained().await, retry_core::Pacer::new(), Count::default());
+    let (hedge, pacer, sent) = (trained_hedge().await, retry_core::Pacer::new(), Count::default());
     read(&hedge, &pacer, &sent, true).await.unwrap();
     assert_eq!(sent.get(), 1);
     // With no success behind it, a new pacer pauses at once.
@@ -128,7 +117,7 @@ async fn no_second_body_follows_no_retry_or_a_throttle() {
 #[tokio::test(start_paused = true)]
 async fn the_tower_layer_hedges_only_idempotent_requests() {
     let retrier =
-        Retrier::<io::Error>::new(Policy::DEFAULT).hedge(Arc::new(trained().await)).shared();
+        Retrier::<io::Error>::new(Policy::DEFAULT).hedge(Arc::new(trained_hedge().await)).shared();
     let layer = retry_core::tower::RetryPolicy::http(retrier).into_layer();
     for (method, expected) in [("GET", 2), ("POST", 1)] {
         let sent = Count::default();
@@ -153,5 +142,32 @@ async fn a_retrier_needs_to_know_that_it_is_safe() {
 fn its_number_is_a_share() {
     for share in [0.0, 5.0, f64::NAN] {
         assert!(Hedge::try_new(share).unwrap_err().to_string().contains("at most 1"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_in_one_body_is_in_doubt_since_its_twin_may_have_taken_effect() {
+    /// The slow request is booked, and the other is refused.
+    #[retrying(attempts = 1, effect = from_error)]
+    async fn charge(is_booked: bool) -> Result<(), RetryError<io::Error>> {
+        sleep(secs(if is_booked { 1.0 } else { 0.1 })).await;
+        if is_booked { Ok(()) } else { refused() }
+    }
+    #[retrying(attempts = 1, idempotent = true, hedge = hedge)]
+    async fn checkout(
+        hedge: &Hedge,
+        booked_by: u32,
+        begun: &Count,
+        doubts: &Mutex<Vec<bool>>,
+    ) -> io::Result<()> {
+        charge(begun.add() == booked_by).await.map_err(|error| {
+            doubts.lock().unwrap().push(error.in_doubt());
+            error.into_inner()
+        })
+    }
+    for booked_by in [1, 2] {
+        let doubts = Mutex::default();
+        checkout(&trained_hedge().await, booked_by, &Count::default(), &doubts).await.unwrap();
+        assert_eq!(doubts.into_inner().unwrap(), [true], "body {booked_by} booked it");
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use futures::{StreamExt, stream};
-use retry_core::{Budget, Endpoints, Hedge, Pacer, Rejected, TimedOut};
+use retry_core::{Budget, Endpoints, Pacer, Rejected, TimedOut};
 
 #[derive(Clone, Copy, Debug, Transient)]
 enum Fail {

@@ -35,5 +35,6 @@ mod progress;
 mod properties;
 mod retrier;
 mod streams;
+#[cfg(feature = "test-util")]
 mod test_util;
 mod timeout;

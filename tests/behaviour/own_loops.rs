@@ -6,9 +6,10 @@ use retry_core::{Budget, GiveUp, Retries};
 #[test]
 fn a_policy_takes_whatever_numbers_a_caller_has() {
     let waits = |policy: Policy| {
-        let waits = retry_core::test_util::skip_waits();
-        retry_core::retry(policy, refused).unwrap_err();
-        waits.delays().iter().map(Duration::as_millis).collect::<Vec<_>>()
+        let waits = RefCell::new(vec![]);
+        let sleep = |wait: Duration| waits.borrow_mut().push(wait.as_millis());
+        Retrier::new(policy).rng(|| 1.0).sleep(sleep).retry(refused).unwrap_err();
+        waits.take()
     };
     assert_eq!(waits(Policy::DEFAULT.with_base(secs(1.0)).with_cap(secs(0.5))), [500, 500]);
     assert_eq!(waits(Policy::DEFAULT.with_attempts(4).with_base(Duration::ZERO)), [0, 0, 0]);
@@ -16,7 +17,7 @@ fn a_policy_takes_whatever_numbers_a_caller_has() {
 }
 
 #[test]
-fn a_loop_of_ones_own() {
+fn a_loop_of_ones_own_is_told_each_wait_and_when_to_stop() {
     let mut retries = retry_core::Retries::new(
         Policy::builder().jitter(retry_core::Jitter::None).build().unwrap(),
     );
@@ -138,6 +139,7 @@ async fn a_reader_that_only_its_type_gives_away_gets_one_attempt() {
     assert_eq!(summary(upload(&mut tokio::io::repeat(1)).await), (Reason::NotIdempotent, 1, true));
 }
 
+#[cfg(feature = "test-util")]
 #[tokio::test(start_paused = true)]
 #[allow(deprecated, reason = "the attribute warns of this")]
 async fn a_test_that_fails_later_steps_gives_such_a_reader_no_second_attempt_either() {
@@ -150,4 +152,16 @@ async fn a_test_that_fails_later_steps_gives_such_a_reader_no_second_attempt_eit
     let _failing = retry_core::test_util::fail_later_steps();
     let mut source: Source<'_> = &mut &[1, 2, 3][..];
     assert_eq!(pair(&mut source).await.unwrap(), (1, 2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_that_the_breaker_refuses_costs_no_budget() {
+    sleep(PROBES_BEGUN).await;
+    let (budget, breaker) = (Budget::new(100, 0.0), Breaker::new());
+    trip(&breaker);
+    let retried = (0..50).filter(|_| {
+        let mut retries = Retries::new(Policy::DEFAULT).budget(&budget).breaker(&breaker);
+        retries.failed(Verdict::retry()).is_ok() && retries.admit().is_ok()
+    });
+    assert_eq!((retried.count(), budget.available()), (1, 99), "only the probe is admitted");
 }

@@ -191,3 +191,41 @@ fn a_sync_function_refuses_its_timeout() {
     }
     let _ = call(&Retrier::new(Policy::DEFAULT).timeout(secs(1.0)).shared());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_body_may_replace_its_own_retrier() {
+    struct Connection {
+        retrier: Retrier<Fault>,
+        /// The attempts of each retrier that is yet to come.
+        next: Vec<u32>,
+        sent: Vec<String>,
+    }
+    impl Connection {
+        fn fail(&mut self, body: String) -> Result<(), Fault> {
+            self.sent.push(body);
+            if let Some(attempts) = self.next.pop() {
+                self.retrier = retrier(policy().attempts(attempts));
+            }
+            Err(Refused)
+        }
+        #[retrying(retrier = self.retrier, sleep = |_| ())]
+        fn send(&mut self, body: String) -> Result<(), RetryError<Fault>> {
+            self.fail(body)
+        }
+        #[retrying(retrier = self.retrier)]
+        async fn send_async(&mut self, body: String) -> Result<(), RetryError<Fault>> {
+            self.fail(body)
+        }
+    }
+    for [first, second, third] in (0..27).map(|n| [n / 9 + 1, n / 3 % 3 + 1, n % 3 + 1]) {
+        for is_async in [false, true] {
+            let retrier = retrier(policy().attempts(first));
+            let mut it = Connection { retrier, next: vec![third, second], sent: vec![] };
+            let result =
+                if is_async { it.send_async("a".into()).await } else { it.send("a".into()) };
+            let error = result.unwrap_err();
+            assert_eq!((error.reason(), *error.inner()), (Reason::AttemptsExhausted, Refused));
+            assert_eq!(it.sent, vec!["a"; error.attempts() as usize]);
+        }
+    }
+}

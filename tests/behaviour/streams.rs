@@ -108,3 +108,19 @@ async fn a_connection_earns_once_in_the_budget() {
     let items = retrier().resume(|_| async { Ok(stream::iter([Ok(1), Ok(2)])) }, |n: &u32| *n);
     assert_eq!((items.count().await, budget.available()), (2, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn progress_does_not_free_what_open_must_not_repeat() {
+    #[retrying(idempotent = false)]
+    async fn start_paid_job(jobs: &Count) -> io::Result<()> {
+        jobs.succeed()
+    }
+    let jobs = &Count::default();
+    let open = |last: Option<u32>| async move {
+        start_paid_job(jobs).await?;
+        io::Result::Ok(stream::iter([Ok(last.map_or(0, |last| last + 1)), Err(TimedOut.into())]))
+    };
+    let mut items: Vec<_> = resume(Policy::DEFAULT, open, |item| *item).take(5).collect().await;
+    assert_eq!((jobs.get(), items.len()), (1, 2));
+    assert_eq!(summary(items.remove(1)), (Reason::NotIdempotent, 1, true));
+}

@@ -7,9 +7,9 @@ use reqwest_middleware::{ClientBuilder, ClientWithMiddleware, Error, Middleware,
 use retry_core::reqwest::middleware::{Failure, RetryMiddleware};
 use retry_core::test_util::skip_waits;
 use retry_core::{
-    Breaker, Budget, GiveUp, Pacer, Policy, Reason, Retrier, RetryError, TimedOut, retrying,
+    Breaker, Budget, GiveUp, Hedge, Pacer, Policy, Reason, Retrier, RetryError, TimedOut, retrying,
 };
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -209,4 +209,46 @@ async fn a_later_middleware_runs_for_each_attempt_and_keeps_its_extensions() {
     let mut extensions = http::Extensions::new();
     client.execute_with_extensions(request, &mut extensions).await.unwrap();
     assert_eq!(extensions.get(), Some(&2_u32));
+}
+
+#[tokio::test]
+async fn a_retrier_that_says_idempotent_repeats_a_post() {
+    let _waits = skip_waits();
+    let (url, requests) = script(&[DOWN, Close, OK]).await;
+    let client = with(Retrier::new(Policy::DEFAULT).idempotent(true).shared());
+    let response = client.post(url).body("1200").send().await.unwrap();
+    assert_eq!((response.status().as_u16(), requests.load(SeqCst)), (200, 3));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_get_is_hedged_and_a_post_is_not() {
+    /// Answers in place of a server, so that time can be paused. Only the 21st request is slow.
+    struct Provider(AtomicUsize);
+    #[async_trait::async_trait]
+    impl Middleware for Provider {
+        async fn handle(
+            &self,
+            _: Request,
+            _: &mut http::Extensions,
+            _: Next<'_>,
+        ) -> Result<Response, Error> {
+            let number = self.0.fetch_add(1, SeqCst) + 1;
+            tokio::time::sleep(Duration::from_millis(if number == 21 { 1000 } else { 10 })).await;
+            Ok(http::Response::new(number.to_string()).into())
+        }
+    }
+    let (url, _socket) = refusing();
+    for (method, requests) in [(http::Method::GET, 22), (http::Method::POST, 21)] {
+        let retrier = Retrier::new(Policy::DEFAULT).hedge(Arc::new(Hedge::new(0.5))).shared();
+        let provider = Arc::new(Provider(AtomicUsize::new(0)));
+        let client = ClientBuilder::new(client())
+            .with(RetryMiddleware::with_retrier(retrier))
+            .with_arc(provider.clone())
+            .build();
+        for _ in 0..20 {
+            client.get(&url).send().await.unwrap();
+        }
+        let answer = client.request(method, &url).send().await.unwrap().text().await.unwrap();
+        assert_eq!((answer, provider.0.load(SeqCst)), (requests.to_string(), requests));
+    }
 }

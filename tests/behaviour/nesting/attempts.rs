@@ -151,10 +151,17 @@ async fn siblings_in_a_join_do_not_share_give_ups() {
 fn a_task_takes_its_give_ups_to_another_thread() {
     let p = Provider::down();
     let mut task = Box::pin(mixed(&p));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap();
     let mut poll_on_a_new_thread = || {
         let poll = || {
-            let _waits = retry_core::test_util::skip_waits();
-            futures_lite::future::block_on(futures_lite::future::poll_once(&mut task))
+            runtime.block_on(async {
+                sleep(secs(60.0)).await;
+                futures_lite::future::poll_once(&mut task).await
+            })
         };
         std::thread::scope(|scope| scope.spawn(poll).join().unwrap())
     };

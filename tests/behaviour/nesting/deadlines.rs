@@ -51,6 +51,7 @@ fn with_no_time_at_all_the_first_attempt_still_runs() {
     assert_eq!(p.calls(), 1);
 }
 
+#[cfg(feature = "test-util")]
 #[test]
 fn skipped_waits_count_against_every_deadline_around_them() {
     #[retrying(attempts = 9, base_s = 10, cap_s = 10, jitter = none, deadline_s = 115)]

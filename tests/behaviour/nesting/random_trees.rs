@@ -5,7 +5,7 @@ use futures_lite::future::zip;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use retry_core::caused_by;
+use retry_core::{Attempt, Endpoints, caused_by};
 use std::collections::BTreeSet;
 
 const TREES: u64 = 10_000;
@@ -22,8 +22,14 @@ struct Node {
     idempotent: Option<bool>,
     inherit: bool,
     joins: bool,
+    /// Whether the body gets its `Attempt`. Such a call says `idempotent = true`, so only `no_retry` stops it.
+    binds: bool,
+    is_hedged: bool,
+    /// The body runs at each of these in turn.
+    endpoints: Option<Endpoints<u8>>,
     children: Vec<Node>,
     booked: Cell<u32>,
+    said_no_retry: Cell<bool>,
 }
 
 impl Node {
@@ -32,6 +38,8 @@ impl Node {
         let width = if depth == 4 { 0 } else { rng.random_range(0..3) };
         let deadline = rng.random_bool(0.3).then(|| secs(rng.random_range(0.5..8.0)));
         let policy = Policy::builder().attempts(rng.random_range(1..4)).base_s(1.0);
+        let binds = rng.random_bool(0.2);
+        let idempotent = [None, None, None, Some(false), Some(false), Some(true)];
         Self {
             is_async,
             is_attribute: rng.random(),
@@ -39,14 +47,20 @@ impl Node {
             policy: deadline.map_or(policy, |it| policy.deadline_s(it.as_secs_f64())).build_const(),
             deadline,
             timeout: (is_async && rng.random_bool(0.2)).then(|| secs(rng.random_range(0.5..4.0))),
-            idempotent: *[None, None, None, Some(false), Some(false), Some(true)]
-                .choose(rng)
-                .unwrap(),
+            idempotent: if binds { Some(true) } else { *idempotent.choose(rng).unwrap() },
             inherit: rng.random_bool(0.9),
             joins: rng.random(),
+            binds,
+            is_hedged: binds && is_async && rng.random(),
+            endpoints: rng.random_bool(0.15).then(|| Endpoints::new([0, 1, 2])),
             children: (0..width).map(|_| Self::random(rng, depth + 1, is_async)).collect(),
             booked: Cell::new(0),
+            said_no_retry: Cell::new(false),
         }
+    }
+
+    fn has_hedge(&self) -> bool {
+        self.is_hedged || self.children.iter().any(Self::has_hedge)
     }
 
     fn bookings(&self) -> u32 {
@@ -80,6 +94,7 @@ enum Promise {
     BookedOnce,
     HonestDoubt,
     TimelyWaits,
+    NothingAfterNoRetry,
 }
 
 /// A way to take one rule away from the calls, to show that the checks can fail.
@@ -94,11 +109,16 @@ enum Without {
     StopsFromInside,
     /// A sync call runs on a thread of its own, so that it is not inside its caller.
     DoubtFromInside,
+    /// `no_retry` is left unsaid in the second body of a hedge.
+    NoRetryInAHedge,
+    /// `no_retry` is left unsaid at any endpoint but the first.
+    NoRetryAtAnEndpoint,
 }
 
 struct Run {
     rng: RefCell<SmallRng>,
     without: Without,
+    hedge: Hedge,
     broken: RefCell<BTreeSet<Promise>>,
 }
 
@@ -108,6 +128,10 @@ struct Place<'a> {
     run: &'a Run,
     node: &'a Node,
     deadline: Option<Instant>,
+    /// The nearest attempt that a body was given.
+    attempt: Option<&'a Attempt>,
+    /// Whether `no_retry` is left unsaid here.
+    is_mute: bool,
 }
 
 /// Runs the node with errors of type `$error`, through each interface.
@@ -177,6 +201,63 @@ calls!(plain, io::Error, io::Error::verdict, std::convert::identity);
 calls!(typed, PayError, PayError::verdict, into_pay_error);
 calls!(erased, anyhow::Error, caused_by::<io::Error>(), anyhow::Error::from);
 
+/// Runs a node whose body gets its `Attempt`, through each interface.
+mod bound {
+    use super::*;
+
+    type Outcome = Result<(), RetryError<io::Error>>;
+
+    #[retrying(
+        policy = at.node.policy, idempotent = true, inherit = at.inherits(), rng = || at.run.random(),
+        sleep = |delay| at.check_wait(delay), bind_attempt = attempt,
+    )]
+    fn annotated(at: Place<'_>) -> Result<(), RetryError<io::Error>> {
+        at.with(&attempt).body()
+    }
+
+    #[retrying(
+        policy = at.node.policy, idempotent = true, inherit = at.inherits(), rng = || at.run.random(),
+        sleep = |delay| at.sleep(delay), timeout = at.node.timeout, bind_attempt = attempt, hedge = hedge,
+    )]
+    async fn annotated_async(
+        at: Place<'_>,
+        hedge: &Hedge,
+        begun: &Cell<u32>,
+    ) -> Result<(), RetryError<io::Error>> {
+        body_async(at, &attempt, begun).await
+    }
+
+    /// `begun` is the number of the last attempt that has begun a body.
+    async fn body_async(at: Place<'_>, attempt: &Attempt, begun: &Cell<u32>) -> io::Result<()> {
+        let is_second = begun.replace(attempt.number()) == attempt.number();
+        at.with(attempt).mute_if(is_second, Without::NoRetryInAHedge).body_async().await
+    }
+
+    fn retrier(at: Place<'_>) -> Retrier<io::Error> {
+        Retrier::new(at.node.policy).idempotent(true).inherit(at.inherits()).shared()
+    }
+
+    pub fn call(at: Place<'_>) -> Outcome {
+        if at.node.is_attribute {
+            return annotated(at);
+        }
+        let retrier = retrier(at).rng(|| at.run.random()).sleep(|delay| at.check_wait(delay));
+        retrier.retry_with(|attempt| at.with(&attempt).body())
+    }
+
+    pub async fn call_async(at: Place<'_>) -> Outcome {
+        // A new hedge knows no delay yet, so it starts no second body.
+        let (untrained, begun) = (Hedge::new(0.5), &Cell::new(0));
+        let hedge = if at.node.is_hedged { &at.run.hedge } else { &untrained };
+        if at.node.is_attribute {
+            return annotated_async(at, hedge, begun).await;
+        }
+        let retrier = retrier(at).timeout(at.node.timeout).hedge(hedge).rng(|| at.run.random());
+        let body = |attempt| async move { body_async(at, &attempt, begun).await };
+        retrier.sleep(|delay| at.sleep(delay)).retry_async_with(body).await
+    }
+}
+
 fn into_pay_error(error: io::Error) -> PayError {
     if error.kind() == Other { PayError::Unmarked(error) } else { error.into() }
 }
@@ -196,9 +277,22 @@ impl Run {
 }
 
 impl<'a> Place<'a> {
-    fn enter(run: &'a Run, node: &'a Node, outer: Option<Instant>) -> Self {
+    fn enter(self, node: &'a Node) -> Self {
         let own = node.deadline.map(|deadline| Instant::now() + deadline);
-        Self { run, node, deadline: outer.filter(|_| node.inherit).into_iter().chain(own).min() }
+        let deadline = self.deadline.filter(|_| node.inherit).into_iter().chain(own).min();
+        Self { node, deadline, ..self }
+    }
+
+    fn with(self, attempt: &'a Attempt) -> Self {
+        Self { attempt: Some(attempt), ..self }
+    }
+
+    fn mute_if(self, applies: bool, without: Without) -> Self {
+        Self { is_mute: self.is_mute || (applies && self.run.without == without), ..self }
+    }
+
+    fn at_endpoint(self, endpoint: u8) -> Self {
+        self.mute_if(endpoint > 0, Without::NoRetryAtAnEndpoint)
     }
 
     fn inherits(self) -> bool {
@@ -221,6 +315,13 @@ impl<'a> Place<'a> {
     }
 
     fn request(self) -> io::Result<()> {
+        self.run.expect(Promise::NothingAfterNoRetry, !self.node.said_no_retry.get());
+        if let Some(attempt) = self.attempt.filter(|_| self.run.random() < 0.3) {
+            self.node.said_no_retry.set(true);
+            if !self.is_mute {
+                attempt.no_retry();
+            }
+        }
         let (books, answer) = self.run.pick(&[
             (true, None),
             (true, None),
@@ -237,21 +338,34 @@ impl<'a> Place<'a> {
     }
 
     fn body(self) -> io::Result<()> {
-        if self.node.children.is_empty() {
-            return self.request();
+        match &self.node.endpoints {
+            Some(all) => all.try_each(|&endpoint| self.at_endpoint(endpoint).work()),
+            None => self.work(),
         }
-        self.node
-            .children
-            .iter()
-            .try_for_each(|child| Self::enter(self.run, child, self.deadline).call())
     }
 
     async fn body_async(self) -> io::Result<()> {
-        let child = |child| {
-            Box::pin(async move { Self::enter(self.run, child, self.deadline).call_async().await })
-        };
+        match &self.node.endpoints {
+            Some(all) => all.try_each_async(|&it| self.at_endpoint(it).work_async()).await,
+            None => self.work_async().await,
+        }
+    }
+
+    fn work(self) -> io::Result<()> {
+        if self.node.children.is_empty() {
+            return self.request();
+        }
+        self.node.children.iter().try_for_each(|child| self.enter(child).call())
+    }
+
+    async fn work_async(self) -> io::Result<()> {
+        let child = |child| Box::pin(async move { self.enter(child).call_async().await });
         match &self.node.children[..] {
             [] => {
+                // So the other body of a hedge may have begun by the time of the request.
+                if self.attempt.is_some() {
+                    tokio::time::sleep(secs(self.run.pick(&[0.0, 0.1, 0.5]))).await;
+                }
                 let answer = self.request();
                 tokio::time::sleep(secs(self.run.pick(&[0.0, 0.25, 3.0]))).await;
                 answer
@@ -281,6 +395,7 @@ impl<'a> Place<'a> {
             return self.hand_over(std::thread::spawn(alone).join().unwrap(), |error| error);
         }
         match self.node.error_type {
+            _ if self.node.binds => self.hand_over(bound::call(self), |error| error),
             0 => self.hand_over(plain::call(self), |error| error),
             1 => self.hand_over(typed::call(self), io::Error::other),
             _ => self.hand_over(erased::call(self), io::Error::other),
@@ -290,6 +405,7 @@ impl<'a> Place<'a> {
     async fn call_async(self) -> io::Result<()> {
         match self.node.error_type {
             _ if !self.node.is_async => self.call(),
+            _ if self.node.binds => self.hand_over(bound::call_async(self).await, |error| error),
             0 => self.hand_over(plain::call_async(self).await, |error| error),
             1 => self.hand_over(typed::call_async(self).await, io::Error::other),
             _ => self.hand_over(erased::call_async(self).await, io::Error::other),
@@ -321,8 +437,10 @@ async fn broken_promises(trees: u64, without: Without) -> (BTreeSet<Promise>, u3
     for seed in 0..trees {
         let mut rng = SmallRng::seed_from_u64(seed);
         let tree = Node::random(&mut rng, 1, true);
-        let run = Run { rng: RefCell::new(rng), without, broken: RefCell::default() };
-        let _ = Place::enter(&run, &tree, None).call_async().await;
+        let hedge = if tree.has_hedge() { trained_hedge().await } else { Hedge::new(0.5) };
+        let run = Run { rng: RefCell::new(rng), without, hedge, broken: RefCell::default() };
+        let top = Place { run: &run, node: &tree, deadline: None, attempt: None, is_mute: false };
+        let _ = top.enter(&tree).call_async().await;
         run.expect(Promise::BookedOnce, !tree.booked_twice());
         let found = run.broken.take();
         assert!(without != Without::Nothing || found.is_empty(), "seed {seed} breaks {found:?}");
@@ -345,6 +463,8 @@ async fn without_any_one_rule_some_tree_does() {
         (Without::DoubtFromInside, Promise::HonestDoubt),
         (Without::StopsFromInside, Promise::BookedOnce),
         (Without::InheritedDeadlines, Promise::TimelyWaits),
+        (Without::NoRetryInAHedge, Promise::NothingAfterNoRetry),
+        (Without::NoRetryAtAnEndpoint, Promise::NothingAfterNoRetry),
     ] {
         assert!(broken_promises(500, without).await.0.contains(&promise), "{promise:?}");
     }

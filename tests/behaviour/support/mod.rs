@@ -9,7 +9,8 @@ pub use futures::future::join_all;
 pub use limited::*;
 pub use provider::*;
 pub use retry_core::{
-    Breaker, Policy, PolicyBuilder, Reason, Retrier, RetryError, Transient, Verdict, retrying,
+    Breaker, Hedge, Policy, PolicyBuilder, Reason, Retrier, RetryError, Transient, Verdict,
+    retrying,
 };
 pub use std::cell::{Cell, RefCell};
 pub use std::io::{self, ErrorKind, ErrorKind::*};
@@ -44,4 +45,29 @@ pub fn summary<T: std::fmt::Debug, E>(result: Result<T, RetryError<E>>) -> (Reas
 pub async fn later<T>(step: impl FnOnce() -> T) -> T {
     tokio::task::yield_now().await;
     step()
+}
+
+/// A hedge that has tokens, and a delay of 10 ms.
+pub async fn trained_hedge() -> Hedge {
+    let hedge = Hedge::new(0.5);
+    for _ in 0..20 {
+        let read = || async {
+            sleep(secs(0.01)).await;
+            io::Result::Ok(())
+        };
+        Retrier::new(Policy::DEFAULT).read_only().hedge(&hedge).retry_async(read).await.unwrap();
+    }
+    assert_eq!(hedge.delay(), Some(secs(0.01)));
+    hedge
+}
+
+/// A new breaker has no probe to give in the first second of its clock, so tests of probes begin this late.
+pub const PROBES_BEGUN: Duration = Duration::from_secs(1000);
+
+/// Fails other calls until the breaker admits only its one attempt a second.
+pub fn trip(breaker: &Breaker) {
+    while breaker.health() > 0.0 {
+        let _ =
+            retry_core::Retries::new(Policy::DISABLED).breaker(breaker).failed(Verdict::retry());
+    }
 }

@@ -14,9 +14,14 @@ pub enum Fault {
     #[permanent(no_effect)]
     Declined,
     Api(u16, &'static str),
+    #[transient(not_idempotent)]
+    LostWrite,
+    /// A limit refused the call.
+    #[permanent(no_effect)]
+    NotSent,
 }
 
-pub use Fault::{Api, Busy, Declined, Refused, Timeout};
+pub use Fault::{Api, Busy, Declined, LostWrite, NotSent, Refused, Timeout};
 
 impl HasStatus for Fault {
     fn status(&self) -> Option<u16> {
@@ -33,6 +38,12 @@ impl HasCode for Fault {
 impl From<retry_core::TimedOut> for Fault {
     fn from(_: retry_core::TimedOut) -> Self {
         Timeout
+    }
+}
+
+impl From<retry_core::Rejected> for Fault {
+    fn from(_: retry_core::Rejected) -> Self {
+        NotSent
     }
 }
 
