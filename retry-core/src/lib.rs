@@ -2,6 +2,11 @@
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(unnameable_types)]
+// The engine has one form, whichever of the front ends and integrations that use it are built.
+#![cfg_attr(
+    not(all(os, feature = "reqwest", feature = "sqlx", feature = "stream", feature = "tower")),
+    allow(dead_code, unused_imports)
+)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 #[cfg(feature = "std")]
@@ -14,6 +19,8 @@ mod limit;
 mod platform;
 mod policy;
 mod run;
+#[cfg(feature = "test-util")]
+pub mod test_util;
 
 #[doc(hidden)]
 #[path = "run/attribute/mod.rs"]
@@ -25,8 +32,6 @@ pub use call::event::RetryEvent;
 pub use call::nesting::{carry, carry_async};
 #[cfg(os)]
 pub use call::nesting::{within, within_async};
-#[cfg(feature = "test-util")]
-pub use call::test_util;
 pub use classify::condition::{self, caused_by};
 pub use classify::error::{DynRetryError, RetryError};
 pub use classify::give_up::{GiveUp, Reason};

@@ -5,7 +5,6 @@
 
 use super::config::{Config, Limit};
 use super::failure::Failed;
-use super::running::Running;
 use super::{Call, telemetry};
 use crate::classify::verdict::Provider;
 use crate::{Breaker, Reason};
@@ -20,21 +19,20 @@ const HELD_ANSWERS: u32 = 4;
 
 impl Call {
     /// Counts an attempt as a success before it ends, since a stream's connection may last for days.
-    #[cfg(feature = "stream")]
-    pub(crate) fn count_early(&mut self, attempt: &mut Running, config: &Config<'_>) {
-        self.count_success(attempt, config);
-        attempt.is_counted = true;
+    pub(crate) fn count_early(&mut self, config: &Config<'_>) {
+        self.count_success(config);
+        self.attempt.is_counted = true;
     }
 
-    pub(super) fn count_success(&mut self, attempt: &Running, config: &Config<'_>) {
-        if attempt.is_counted {
+    pub(super) fn count_success(&mut self, config: &Config<'_>) {
+        if self.attempt.is_counted {
             return;
         }
         self.outer.set_paced(false);
-        let inside = attempt.scope.findings();
+        let inside = self.findings();
         if let Some(budget) = config.shared.budget {
             self.outer.count_in(Limit::Budget, config);
-            if !inside.counted_inside[Limit::Budget as usize] {
+            if !inside.counted[Limit::Budget as usize] {
                 budget.deposit();
             }
         }
@@ -43,34 +41,20 @@ impl Call {
             self.count_healthy(breaker, inside.healthy_answers, config);
         }
         #[cfg(feature = "std")]
-        self.tell_pacer(None, inside.counted_inside[Limit::Pacer as usize], config);
+        self.tell_pacer(None, config);
     }
 
-    pub(super) fn count_in_limits(
-        &mut self,
-        attempt: &Running,
-        failed: &Failed<'_>,
-        config: &Config<'_>,
-    ) {
+    pub(super) fn count_in_limits(&mut self, failed: &Failed, config: &Config<'_>) {
         let is_pacers_fault = self.is_pacers_fault(failed, config);
         let health = health(failed).filter(|&is_healthy| is_healthy || !is_pacers_fault);
         self.is_outage = health == Some(false);
         self.outer.is_throttled = failed.verdict.throttled;
         self.outer.set_paced(false);
-        self.tell_breaker(attempt, failed, health, config);
+        self.tell_breaker(failed, health, config);
         #[cfg(os)]
-        if let Some(hedge) = config.shared.hedge.filter(|_| failed.verdict.throttled) {
-            hedge.throttled();
-        }
+        config.shared.hedge.filter(|_| failed.verdict.throttled).inspect(|it| it.throttled());
         #[cfg(feature = "std")]
-        if !failed.was_cut {
-            let counted_inside = if failed.verdict.throttled {
-                failed.inside.throttled
-            } else {
-                failed.inside.counted_inside[Limit::Pacer as usize]
-            };
-            self.tell_pacer(Some(failed.verdict), counted_inside, config);
-        }
+        self.tell_pacer(Some(failed), config);
     }
 
     /// Tells the calls around this one that the failure it ends on is counted, as they may pass it on.
@@ -81,31 +65,25 @@ impl Call {
         }
         #[cfg(feature = "std")]
         if config.shared.pacer.is_some() && self.outer.is_throttled {
-            self.outer.count_throttle(config);
+            self.outer.count_in(Limit::Pacer, config);
         }
     }
 
     /// Whether the attempt ran out of time of which some went to a pacer's queue, or to the wait after a throttle.
-    fn is_pacers_fault(&self, failed: &Failed<'_>, config: &Config<'_>) -> bool {
+    fn is_pacers_fault(&self, failed: &Failed, config: &Config<'_>) -> bool {
         let met_deadline =
             || self.outer.is_paced() && self.remaining(config) == Some(Duration::ZERO);
-        failed.inside.paced_unanswered
+        failed.inside.paced_unanswered > 0
             || (failed.was_cut
                 && (failed.inside.paced || failed.inside.backed_off || met_deadline()))
     }
 
     /// A call counts as failed once, however often it retries. Otherwise the retries of one dead
     /// endpoint would outvote the calls to a healthy one.
-    fn tell_breaker(
-        &mut self,
-        attempt: &Running,
-        failed: &Failed<'_>,
-        health: Option<bool>,
-        config: &Config<'_>,
-    ) {
+    fn tell_breaker(&mut self, failed: &Failed, health: Option<bool>, config: &Config<'_>) {
         let Some(breaker) = config.shared.breaker else { return };
         // An inner call that was cut with this attempt had no chance to count it.
-        let is_counted = failed.inside.counted_inside[Limit::Breaker as usize] && !failed.was_cut;
+        let is_counted = failed.inside.counted[Limit::Breaker as usize] && !failed.was_cut;
         breaker.end(take(&mut self.outer.shares_admission), self.is_outage && !is_counted);
         self.has_voted &= !failed.inside.progress;
         if is_counted {
@@ -114,12 +92,12 @@ impl Call {
         match health {
             None if failed.verdict.provider == Provider::NotAsked => breaker.give_back(),
             None => {}
-            Some(true) if failed.is_counted => {}
+            Some(true) if self.attempt.is_counted => {}
             Some(true) => self.count_healthy(breaker, failed.inside.healthy_answers, config),
             Some(false) if self.has_voted || self.outer.gave_up_before(config) => {}
             Some(false) => {
                 self.has_voted = true;
-                if breaker.record_unhealthy(attempt.start, config.clock.now()) {
+                if breaker.record_unhealthy(self.attempt.start, config.clock.now()) {
                     telemetry::breaker(config.name(), true);
                 }
             }
@@ -137,7 +115,7 @@ impl Call {
 }
 
 /// Whether a failed attempt shows the provider to be healthy, if it shows anything.
-fn health(failed: &Failed<'_>) -> Option<bool> {
+fn health(failed: &Failed) -> Option<bool> {
     let verdict = failed.verdict;
     match verdict.provider {
         _ if failed.inside.progress => Some(true),

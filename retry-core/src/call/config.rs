@@ -23,7 +23,10 @@ pub struct Config<'a> {
     pub inherit: bool,
     pub timeout: Option<Duration>,
     pub shared: Shared<'a>,
+    /// The `cancel` of a sync call.
     pub cancel: Option<&'a CancelToken>,
+    /// For an async call with `cancel`, whether that has ended.
+    pub is_cancelled: Option<bool>,
     pub clock: Clock<'a>,
     pub rng: Option<&'a dyn Fn() -> f64>,
 }
@@ -43,6 +46,7 @@ impl<'a> Config<'a> {
             timeout: None,
             shared: Shared::NONE,
             cancel: None,
+            is_cancelled: None,
             clock,
             rng: None,
         }
@@ -55,10 +59,13 @@ impl<'a> Config<'a> {
 
     /// Whether a call around this one may run it again. That would compute `per_call` anew, and so
     /// make a second idempotency key, and it would repeat the call's `writes`.
-    #[cfg(feature = "std")]
     pub(super) fn may_be_repeated(&self, writes: bool) -> bool {
-        self.idempotent.answers_for_all()
-            || (self.idempotent == Idempotent::Unstated && !self.uses_per_call && !writes)
+        self.idempotent.is_stated_safe()
+            || (self.idempotent != Idempotent::No && !self.uses_per_call && !writes)
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.is_cancelled == Some(true) || self.cancel.is_some_and(CancelToken::is_cancelled)
     }
 
     #[inline]
@@ -78,11 +85,8 @@ impl<'a> Config<'a> {
 
     /// One draw from the call's rng, from 0 to 1.
     pub(super) fn random(&self) -> f64 {
-        #[cfg(feature = "test-util")]
-        if let Some(fixed) = super::test_util::fixed_random() {
-            return clamp_random(fixed);
-        }
-        clamp_random(self.rng.map_or_else(crate::platform::random, |rng| rng()))
+        let draw = || self.rng.map_or_else(crate::platform::random, |rng| rng());
+        clamp_random(super::aids::fixed_random().unwrap_or_else(draw))
     }
 }
 
@@ -91,7 +95,6 @@ impl<'a> Config<'a> {
 pub(crate) enum Limit {
     Budget,
     Breaker,
-    #[cfg(feature = "std")]
     Pacer,
 }
 
@@ -119,6 +122,8 @@ impl Name {
 pub enum Idempotent {
     /// The call is safe to repeat, unless a step inside it is not.
     Unstated,
+    /// The same, where the request itself is of a kind that is safe to repeat, such as a GET.
+    ByRequest,
     /// The call is repeated only after a failure that had no effect.
     No,
     /// The call is safe to repeat, whatever is inside it.
@@ -136,8 +141,22 @@ impl Idempotent {
     }
 
     /// Whether the call is safe to repeat whatever its steps say.
-    pub(crate) fn answers_for_all(self) -> bool {
+    pub(crate) fn is_stated_safe(self) -> bool {
         matches!(self, Self::Yes | Self::ReadOnly)
+    }
+
+    /// Whether the call is known to be safe to repeat, and not only taken to be.
+    pub(crate) fn is_known(self) -> bool {
+        self.is_stated_safe() || self == Self::ByRequest
+    }
+
+    /// What holds for one request of a layer that says this. Whatever is stated speaks for all requests.
+    pub(crate) fn for_request(self, is_idempotent: bool) -> Self {
+        match self {
+            Self::Unstated if is_idempotent => Self::ByRequest,
+            Self::Unstated => Self::No,
+            _ => self,
+        }
     }
 }
 
@@ -157,13 +176,6 @@ impl Site {
     #[track_caller]
     pub const fn of<Local>() -> Self {
         Self { type_name: core::any::type_name::<Local>, location: Location::caller() }
-    }
-
-    /// The line and the column as one number, which is quick to compare and tells most sites apart.
-    #[cfg(feature = "std")]
-    #[inline]
-    pub(super) fn position(self) -> u32 {
-        self.location.line().wrapping_mul(1000).wrapping_add(self.location.column())
     }
 }
 

@@ -3,55 +3,56 @@
 use super::Call;
 use super::config::Config;
 use super::nesting::Deadline;
+use crate::fits_deadline;
 use crate::platform::until;
 use core::time::Duration;
 
 impl Call {
     /// Starts the call's own deadline from now, if it has one.
-    pub(crate) fn set_deadline(&mut self, config: &Config<'_>) {
-        let from_now = |length| config.clock.after(length + self.outer.skipped());
-        self.ends_at = config.policy.deadline().map(from_now);
+    pub(crate) fn start_deadline(&mut self, config: &Config<'_>) {
+        self.started = config.policy.deadline().map(|_| config.clock.after(self.outer.skipped()));
     }
 
-    /// After how long to cut the next attempt: at its timeout, or at the deadline if that is sooner.
-    #[inline]
+    /// After how long to cut this attempt: at its timeout, or at the deadline if that is sooner.
     #[must_use]
     pub fn timeout(&self, config: &Config<'_>) -> Option<Duration> {
         let timeout = config.timeout?;
-        Some(self.time_left(config).map_or(timeout, |left| timeout.min(left.unwrap_or_default())))
+        Some(
+            self.own_time(config)
+                .map_or(timeout, |(used, all)| timeout.min(all.saturating_sub(used))),
+        )
     }
 
     /// The time until the nearest deadline, be it the call's own or one from further out.
     pub(super) fn remaining(&self, config: &Config<'_>) -> Option<Duration> {
-        let all = self.time_left(config).into_iter().chain(self.outer.time_left(config));
-        all.map(Option::unwrap_or_default).min()
+        let own = self.own_time(config).map(|(used, all)| all.saturating_sub(used));
+        self.outer.time_left(config).map(Option::unwrap_or_default).chain(own).min()
     }
 
-    /// The longest wait after which a retry may still start, or `None` if it is too late already.
-    pub(crate) fn room(&self, config: &Config<'_>) -> Option<Duration> {
-        // Reserving no more than half of the deadline keeps a long timeout from ending all retries.
-        let reserved = config.timeout.min(config.policy.deadline().map(|deadline| deadline / 2));
-        let own =
-            self.time_left(config).map(|left| left?.checked_sub(reserved.unwrap_or_default()));
-        own.into_iter().chain(self.outer.time_left(config)).min().unwrap_or(Some(Duration::MAX))
+    /// If an attempt may still start after `wait`: the longest wait after which one may.
+    pub(crate) fn room_for(&self, wait: Duration, config: &Config<'_>) -> Option<Duration> {
+        let own = self.own_time(config).map(|(used, all)| {
+            // Reserving no more than half of the deadline keeps a long timeout from ending all retries.
+            let all = all.saturating_sub(config.timeout.unwrap_or_default().min(all / 2));
+            fits_deadline(Duration::ZERO, used, wait, all).then(|| all.saturating_sub(used))
+        });
+        let outer = self.outer.time_left(config).map(|left| left.filter(|left| wait <= *left));
+        outer.chain(own).min().unwrap_or(Some(Duration::MAX))
     }
 
     /// The call's own deadline, as the calls inside it get it.
     #[inline]
     pub(super) fn deadline(&self, config: &Config<'_>) -> Option<Deadline> {
-        Deadline::on(config.clock, self.ends_at?)
+        Deadline::on(config.clock, self.started? + config.policy.deadline()?)
     }
 
-    /// If the call has a deadline: the time until then, unless it has passed.
-    #[inline]
-    #[allow(clippy::option_option, reason = "no deadline and a past one differ")]
-    fn time_left(&self, config: &Config<'_>) -> Option<Option<Duration>> {
-        let (length, ends_at) = config.policy.deadline().zip(self.ends_at)?;
-        // This saves a reading of the clock, since nothing has taken time yet.
+    /// If the call has a deadline: how much of that time is used, and all of it.
+    fn own_time(&self, config: &Config<'_>) -> Option<(Duration, Duration)> {
+        let (started, all) = self.started.zip(config.policy.deadline())?;
         if self.failures == 0 && !config.shared.can_refuse() {
-            return Some(Some(length));
+            return Some((Duration::ZERO, all));
         }
         // A clock of the user's own may run backwards, which must not add time.
-        Some(until(config.clock.now() + self.outer.skipped(), ends_at).map(|left| left.min(length)))
+        Some((until(started, config.clock.after(self.outer.skipped())).unwrap_or_default(), all))
     }
 }

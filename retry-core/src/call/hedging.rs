@@ -1,8 +1,8 @@
 //! The future of a body that a [`Hedge`] may start a second time.
 
 use super::config::{Config, Name};
-use super::nesting::{Step, current_attempt_may_repeat, current_attempt_was_paced, trail};
-use super::telemetry;
+use super::nesting::{current_findings, hedge_begins};
+use super::{Call, telemetry};
 use crate::limit::{Limits, Shared};
 use crate::platform::{Moment, Timer, now_async, timer};
 use crate::{Breaker, Hedge, Pacer};
@@ -11,14 +11,25 @@ use core::task::{Context, Poll, ready};
 use std::boxed::Box;
 
 /// Whatever can start the body `F` when it is asked to.
-pub trait Again<F> {
-    /// Gives a new body, or `None` if there can be none.
-    fn poll_again(&mut self, cx: &mut Context<'_>) -> Poll<Option<F>>;
+pub trait Bodies<F> {
+    /// Gives a new body, or `None` if there can be none. There is always a first.
+    fn poll_body(&mut self, cx: &mut Context<'_>) -> Poll<Option<F>>;
 }
 
-impl<F, M: FnMut() -> F> Again<F> for M {
-    fn poll_again(&mut self, _: &mut Context<'_>) -> Poll<Option<F>> {
+impl<F, M: FnMut() -> F> Bodies<F> for M {
+    fn poll_body(&mut self, _: &mut Context<'_>) -> Poll<Option<F>> {
         Poll::Ready(Some(self()))
+    }
+}
+
+impl Call {
+    /// The hedging of this attempt, if the call has a hedge, and the body is known to be safe to repeat and
+    /// can be. `limits` leads to the same limits as the config does.
+    pub fn hedging<L: Limits>(&self, limits: L, config: &Config<'_>) -> Option<Hedging<L>> {
+        let hedge =
+            config.shared.hedge.filter(|_| config.idempotent.is_known() && self.last.is_none())?;
+        let timer = hedge.begin().map(|delay| Box::pin(timer(delay)));
+        Some(Hedging { limits, name: config.name(), began: now_async(), timer, is_due: false })
     }
 }
 
@@ -34,118 +45,86 @@ pub struct Hedging<L> {
 }
 
 impl<L: Limits> Hedging<L> {
-    /// Begins it, if the call has a hedge. `limits` leads to the same limits as the config does.
-    #[inline]
-    pub fn begin(config: &Config<'_>, limits: impl FnOnce() -> L) -> Option<Box<Self>> {
-        Some(Box::new(Self::new(config.shared.hedge?, config.name(), limits())))
-    }
-
-    fn new(hedge: &Hedge, name: Name, limits: L) -> Self {
-        let timer = hedge.begin().map(|delay| Box::pin(timer(delay)));
-        Self { limits, name, began: now_async(), timer, is_due: false }
-    }
-
     /// Gives the second body once the first is slow, if the provider can bear it.
-    fn poll_start<F>(
+    fn poll_second<F>(
         &mut self,
-        again: &mut impl Again<F>,
+        bodies: &mut impl Bodies<F>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<F>> {
         let Shared { hedge, pacer, breaker, .. } = self.limits.limits();
         if let Some(timer) = &mut self.timer {
             ready!(timer.as_mut().poll(cx));
             self.timer = None;
-            let is_struggling =
-                pacer.is_some_and(Pacer::is_active) || breaker.is_some_and(Breaker::is_open);
+            let is_struggling = pacer.is_some_and(Pacer::is_active)
+                || breaker.is_some_and(Breaker::is_open)
+                || current_findings().paced;
             self.is_due = !is_struggling
-                && !current_attempt_was_paced()
-                && current_attempt_may_repeat()
+                && current_findings().may_repeat()
                 && hedge.is_some_and(Hedge::withdraw);
-            if self.is_due {
-                trail::hedge_begins();
-            }
         }
-        if !self.is_due {
+        if !self.is_due || !current_findings().may_repeat() {
             return Poll::Ready(None);
         }
-        let second = ready!(again.poll_again(cx));
+        hedge_begins();
+        let second = ready!(bodies.poll_body(cx));
         self.is_due = false;
-        Poll::Ready(second.inspect(|_| {
-            // Only one of the two outcomes is judged, so the other counts as a step that may have taken effect.
-            drop(Step::new(true));
-            telemetry::hedged(self.name);
-        }))
+        Poll::Ready(second.inspect(|_| telemetry::hedged(self.name)))
+    }
+
+    /// Counts the time of a success, unless some went to a pacer's queue. That says nothing of the provider.
+    fn succeeded(&self) {
+        let hedge = self.limits.limits().hedge.filter(|_| !current_findings().paced);
+        hedge.inspect(|hedge| hedge.succeeded(now_async() - self.began));
     }
 }
 
-pin_project_lite::pin_project! {
-    /// Gives the first `Ok` of the body `F` and its second run, or else the last error.
-    pub struct Hedged<F, A, L> {
-        #[pin]
-        first: Option<F>,
-        // Whether the first body has been made. `hedged_fn` leaves that to the first poll.
-        has_started: bool,
-        second: Option<Pin<Box<F>>>,
-        again: A,
-        hedging: Option<Box<Hedging<L>>>,
-    }
+/// Gives the first `Ok` of the body `F` and its second run, or else the last error.
+pub struct Hedged<F, B, L> {
+    /// Both are empty until the first poll.
+    running: [Option<Pin<Box<F>>>; 2],
+    bodies: B,
+    hedging: Option<Hedging<L>>,
 }
 
-/// Runs `first`, and with `hedging` perhaps a second body from `again`.
-#[cfg(feature = "tower")]
-#[inline]
-pub fn hedged<F, A: Again<F>, L>(
-    hedging: Option<Box<Hedging<L>>>,
-    first: F,
-    again: A,
-) -> Hedged<F, A, L> {
-    Hedged { first: Some(first), has_started: true, second: None, again, hedging }
+/// Runs one of the `bodies`, and with `hedging` perhaps a second.
+pub fn hedged<F, B: Bodies<F>, L>(hedging: Option<Hedging<L>>, bodies: B) -> Hedged<F, B, L> {
+    Hedged { running: [None, None], bodies, hedging }
 }
 
-/// Calls `body` at the first poll, and with `hedging` perhaps a second time.
-#[inline]
-pub fn hedged_fn<F, M: FnMut() -> F, L>(
-    hedging: Option<Box<Hedging<L>>>,
-    body: M,
-) -> Hedged<F, M, L> {
-    Hedged { first: None, has_started: false, second: None, again: body, hedging }
-}
+impl<F, B, L> Unpin for Hedged<F, B, L> {}
 
-impl<T, E, F: Future<Output = Result<T, E>>, A: Again<F>, L: Limits> Future for Hedged<F, A, L> {
+impl<T, E, F: Future<Output = Result<T, E>>, B: Bodies<F>, L: Limits> Future for Hedged<F, B, L> {
     type Output = F::Output;
 
-    #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let mut this = self.project();
-        if !*this.has_started {
-            this.first.set(ready!(this.again.poll_again(cx)));
-            *this.has_started = true;
+        let Self { running, bodies, hedging } = self.get_mut();
+        if running.iter().all(Option::is_none) {
+            running[0] = ready!(bodies.poll_body(cx)).map(Box::pin);
         }
-        let mut poll_first =
-            || this.first.as_mut().as_pin_mut().map_or(Poll::Pending, |it| it.poll(cx));
-        let Some(hedging) = this.hedging else { return poll_first() };
-        let outcome = match poll_first() {
-            Poll::Ready(outcome) if outcome.is_ok() || this.second.is_none() => outcome,
-            first => {
-                if first.is_ready() {
-                    this.first.set(None);
-                } else if let Poll::Ready(Some(second)) = hedging.poll_start(this.again, cx) {
-                    *this.second = Some(Box::pin(second));
-                }
-                let outcome =
-                    ready!(this.second.as_mut().map_or(Poll::Pending, |it| it.as_mut().poll(cx)));
-                *this.second = None;
-                if outcome.is_err() && this.first.is_some() {
-                    return Poll::Pending;
-                }
-                outcome
+        // After `no_retry` only one body goes on: the one that said it, or else the first.
+        let part = |running: &mut [Option<_>; 2], stays: usize| {
+            if running.iter().all(Option::is_some) && current_findings().no_retry {
+                running[1 - stays] = None;
             }
         };
-        // Time in a pacer's queue says nothing of how fast the provider is.
-        let is_sample = outcome.is_ok() && !current_attempt_was_paced();
-        if let Some(hedge) = hedging.limits.limits().hedge.filter(|_| is_sample) {
-            hedge.succeeded(now_async() - hedging.began);
+        part(running, 0);
+        for index in 0..2 {
+            let hedging_now = hedging.as_mut().filter(|_| index == 1 && running[0].is_some());
+            if let Some(Poll::Ready(Some(second))) =
+                hedging_now.map(|it| it.poll_second(bodies, cx))
+            {
+                running[1] = Some(Box::pin(second));
+            }
+            let Some(body) = &mut running[index] else { continue };
+            let poll = body.as_mut().poll(cx);
+            part(running, index);
+            let Poll::Ready(outcome) = poll else { continue };
+            running[index] = None;
+            if outcome.is_ok() || running[1 - index].is_none() {
+                hedging.as_ref().filter(|_| outcome.is_ok()).inspect(|it| it.succeeded());
+                return Poll::Ready(outcome);
+            }
         }
-        Poll::Ready(outcome)
+        Poll::Pending
     }
 }

@@ -1,7 +1,7 @@
 //! One call: every decision and all the accounting, with no I/O.
 
 mod accounting;
-mod admission;
+mod aids;
 pub(crate) mod attempt;
 pub(crate) mod body_steps;
 pub(crate) mod config;
@@ -10,247 +10,177 @@ pub(crate) mod event;
 mod failure;
 #[cfg(os)]
 pub(crate) mod hedging;
-#[cfg(all(feature = "reqwest", os))]
-pub(crate) mod last_poll;
 pub(crate) mod nesting;
 #[cfg(feature = "std")]
 mod pacing;
 pub(crate) mod race;
-pub(crate) mod running;
-pub(crate) mod stopping;
+pub(crate) mod retry;
+mod running;
 pub(crate) mod telemetry;
-#[cfg(feature = "test-util")]
-pub mod test_util;
-pub(crate) mod wait;
+mod waiting;
 
 use crate::classify::give_up::Doubt;
 use crate::platform::Moment;
 use crate::policy::delay::Nanos;
-use crate::{Attempt, Context, GiveUp, Reason, RetryError};
+use crate::{GiveUp, Reason, RetryError, Verdict};
 use config::{Config, Idempotent};
-use nesting::{Findings, Outer};
+use nesting::Outer;
 use running::Running;
+use waiting::Stage;
 
-/// The state of one call.
+/// The state of one call. It owns the attempt and the wait, so that every front end is this loop:
 ///
-/// A front end only runs attempts and sleeps. After [`start`](Self::start), each asks in this order:
+/// ```text
+/// let mut call = Call::start(writes, config);
+/// loop {
+///     while call.must_wait(config) { call.pause(budget, sleep).await }
+///     let outcome = call.run_async(body).await;
+///     if call.ends(verdict_on_a_failure, config) { break outcome }
+/// }
+/// ```
 ///
-/// 1. [`wait`](Self::wait), and then [`admit`](Self::admit) until that says go or refuse. The
-///    backoff of a retry is slept here, and so is the wait for a pacer.
-/// 2. [`begin`](Self::begin), with a new [`Running`] to run the body in.
-/// 3. [`succeeded`](Self::succeeded), or else [`failed`](Self::failed), which may offer a retry.
-/// 4. The `on_retry` hook, then [`confirm`](Self::confirm), and step 1 again.
-///
-/// Wherever the call stops, [`report`](Self::report) tells why.
+/// | for | a front end adds |
+/// | --- | --- |
+/// | a breaker, a pacer or `cancel` | [`is_refused`](Self::is_refused) after the wait, with the outcome that [`keep`](Self::keep) gave it, or else `Rejected` |
+/// | a timeout | [`timed`](race::timed) around the body with [`timeout`](Self::timeout), and then [`or_cut`](Self::or_cut) |
+/// | a hook or a backoff | [`decide`](Self::decide) and [`ends_with`](Self::ends_with) in place of `ends` |
+/// | a `RetryError` | [`report`](Self::report) on the outcome |
 #[allow(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Call {
     outer: Outer,
-    /// The call's own deadline.
-    ends_at: Option<Moment>,
+    /// The attempt in progress, or else the last one.
+    attempt: Running,
+    stage: Stage,
+    /// From when the call's own deadline counts, if it has one.
+    started: Option<Moment>,
     slept: Nanos,
     previous_delay: Nanos,
     failures: u32,
     /// How many of those failures the backoff leaves out, because it has started over since.
     backoff_from: u32,
-    /// Whether the body has an argument that a retry would find half-used.
-    is_single_use: bool,
-    stage: Stage,
+    /// Why no attempt can follow this one, if the front end could not make it.
+    last: Option<Reason>,
     /// See [`start`](Self::start).
     writes: bool,
     /// Why the call has stopped, once it has.
     reason: Reason,
     /// Why the call may have taken effect: the reason of the first attempt that left doubt.
     doubt: Option<Doubt>,
+    /// Whether the budget has paid for a retry that has yet to begin.
+    is_paid: bool,
+    /// Whether the front end has kept the last outcome, so that a retry can be refused.
+    is_kept: bool,
     /// Whether the last failure spoke against the provider's health.
     is_outage: bool,
     /// Whether the breaker has counted the call as failed.
     has_voted: bool,
-    /// Whether the last attempt reported progress, so that its retry costs no budget.
-    is_free: bool,
-    /// The call's place in its pacer's queue, once that pacer has been throttled.
+    /// Whether a test has thrown a success away.
+    lost_an_answer: bool,
+    /// The call's handle on its pacer.
     #[cfg(feature = "std")]
     place: Option<std::boxed::Box<crate::limit::pacer::Place>>,
-    #[cfg(feature = "test-util")]
-    lost_an_answer: bool,
-}
-
-/// Where a call stands on the way to its next attempt.
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    /// No retry is paid for: the call is new, or is in an attempt.
-    Attempt,
-    /// A retry is paid for, and its backoff is still to be slept.
-    BackoffDue,
-    /// That backoff has been handed to the front end.
-    BackoffOver,
 }
 
 #[allow(clippy::missing_errors_doc, reason = "results only pass through")]
 impl Call {
-    /// A call that is yet to [`start`](Self::start). It is filled in where it stands, as is a
-    /// [`Running`], because moving a value that was just written stalls the processor.
-    pub const NEW: Self = Self {
-        outer: Outer::NONE,
-        ends_at: None,
-        slept: 0,
-        previous_delay: 0,
-        failures: 0,
-        backoff_from: 0,
-        is_single_use: false,
-        stage: Stage::Attempt,
-        writes: false,
-        reason: Reason::NotRetryable,
-        doubt: None,
-        is_outage: false,
-        has_voted: false,
-        is_free: false,
-        #[cfg(feature = "std")]
-        place: None,
-        #[cfg(feature = "test-util")]
-        lost_an_answer: false,
-    };
-
-    /// Starts the call, inside the current attempt. It reads the clock only for a deadline.
+    /// Starts a call inside the current attempt. It reads the clock only for a deadline.
     ///
     /// `writes` says that by the type of its error, any step of the body may be unsafe to repeat.
     #[inline]
-    pub fn start(&mut self, writes: bool, config: &Config<'_>) {
-        self.writes = writes;
+    #[must_use]
+    pub fn start(writes: bool, config: &Config<'_>) -> Self {
+        let mut call = Self { writes, ..Self::detached() };
         if nesting::is_any() {
-            self.outer.enter(writes, config);
+            call.outer = Outer::enter(writes, config);
         }
         if config.policy.deadline.is_some() {
-            self.set_deadline(config);
+            call.start_deadline(config);
         }
+        call
     }
 
-    /// Begins an attempt. From here on the call counts as an effect, until a failure says otherwise.
+    /// A call that is inside no other, and whose deadline has yet to start.
     #[inline]
-    pub fn begin(&mut self, attempt: &mut Running, config: &Config<'_>) {
-        self.stage = Stage::Attempt;
-        self.outer.set_effect(config.idempotent != Idempotent::ReadOnly);
-        self.outer.open(&mut attempt.scope, config);
-        let hands_down = self.ends_at.is_some()
-            || !config.inherit
-            || config.has_limits()
-            || config.cancel.is_some();
-        if hands_down || self.outer.has_history() {
-            self.hand_down(attempt, config);
-        }
-    }
-
-    /// It is apart from `begin` so that a call with nothing to hand down stays short.
-    fn hand_down(&mut self, attempt: &mut Running, config: &Config<'_>) {
-        if let Some(breaker) = config.shared.breaker {
-            attempt.start = breaker.begin(self.outer.shares_admission);
-        }
-        self.outer.hand_down(&mut attempt.scope, self.deadline(config), config);
-    }
-
-    /// The [`Attempt`] that `bind_attempt` gives to the body.
-    #[cfg_attr(not(feature = "std"), allow(unused_variables))]
-    pub fn bind(&self, attempt: &mut Running, config: &Config<'_>) -> Attempt {
-        Attempt {
-            number: self.failures.saturating_add(1),
-            attempts_left: config.policy.attempts_after(self.failures.saturating_add(1)),
-            remaining: self.remaining(config),
+    pub(crate) fn detached() -> Self {
+        Self {
+            outer: Outer::default(),
+            attempt: Running::default(),
+            stage: Stage::Attempt,
+            started: None,
+            slept: 0,
+            previous_delay: 0,
+            failures: 0,
+            backoff_from: 0,
+            last: None,
+            writes: false,
+            reason: Reason::NotRetryable,
+            doubt: None,
+            is_paid: false,
+            is_kept: false,
+            is_outage: false,
+            has_voted: false,
+            lost_an_answer: false,
             #[cfg(feature = "std")]
-            scope: attempt.scope.bind(),
+            place: None,
         }
     }
 
-    /// Whether another attempt could follow the next one, so that its arguments need a spare.
-    ///
-    /// A body that `is_bound` can report progress, which makes any attempt the first again.
+    /// Counts an attempt, which has succeeded unless there is a verdict on its `failure`. Tells whether
+    /// the call ends with it.
     #[inline]
-    #[must_use]
-    pub fn may_retry(&self, is_bound: bool, config: &Config<'_>) -> bool {
-        is_bound || config.policy.allows_retry(self.failures.saturating_add(1))
+    pub fn ends(&mut self, failure: Option<Verdict>, config: &Config<'_>) -> bool {
+        let Some(verdict) = failure else { return self.accept_success(config) };
+        let retry = self.decide(Some(verdict), config);
+        self.ends_with(retry, config)
     }
 
-    /// What conditions are told about the attempt that just ended.
+    /// Counts a success, and tells whether the call ends. Only a test that loses answers makes it go on.
     #[inline]
-    #[must_use]
-    pub fn context(&self, attempt: &Running) -> Context {
-        self.context_after(attempt.scope.findings())
-    }
-
-    fn context_after(&self, inside: Findings) -> Context {
-        let (retries, previous_delay) =
-            if inside.progress { (0, 0) } else { (self.failures, self.previous_delay) };
-        Context { retries, previous_delay, slept: self.slept }
-    }
-
-    /// Counts a success, and tells whether the call ends. Only `lose_answers` makes it go on.
-    #[inline]
-    pub fn succeeded(&mut self, attempt: &Running, config: &Config<'_>) -> bool {
-        #[cfg(feature = "test-util")]
-        if self.loses_answer(attempt, config) {
+    fn accept_success(&mut self, config: &Config<'_>) -> bool {
+        if aids::loses_answers() && self.lose_answer(config) {
             return false;
         }
-        self.end_well(attempt, config);
+        self.succeed(config);
         true
     }
 
-    /// Counts the success that ends the call.
+    /// Ends the call with a success.
     #[inline]
-    pub(crate) fn end_well(&mut self, attempt: &Running, config: &Config<'_>) {
+    pub(crate) fn succeed(&mut self, config: &Config<'_>) {
+        self.stage = Stage::Ended;
         if config.has_limits() {
-            self.count_success(attempt, config);
+            self.count_success(config);
         }
         if self.failures > 0 {
             telemetry::recovered(config.name(), self.failures.saturating_add(1), self.doubt);
         }
-        self.outer.forget_give_up(config);
+        self.outer.succeeded(&self.attempt.scope, config);
     }
 
-    /// Allows no retry, if the body has an argument that one would find half-used.
-    #[inline]
-    pub fn note_argument(&mut self, is_half_used: bool) {
-        self.is_single_use |= is_half_used;
+    /// Ends the call with a failure.
+    pub(crate) fn give_up(&mut self, reason: Reason, config: &Config<'_>) {
+        if reason != Reason::NotRetryable && self.failures > 0 {
+            self.outer.record_give_up(config);
+        }
+        (self.stage, self.reason) = (Stage::Ended, reason);
+        self.refund(config.shared.budget);
+        self.count_give_up(config);
+        #[cfg(feature = "std")]
+        drop(self.place.take());
+        // A refusal says nothing of the same request in an earlier attempt of a call further out.
+        if config.idempotent != Idempotent::ReadOnly && self.outer.may_be_a_repeat() {
+            self.doubt.get_or_insert(Doubt::Repeat);
+        }
+        telemetry::give_up(config.name(), self.failures, reason, self.doubt);
     }
 
     /// Makes the next backoff the first again. The count of attempts stays.
-    #[cfg(feature = "stream")]
     pub(crate) fn restart_backoff(&mut self) {
         (self.backoff_from, self.previous_delay) = (self.failures, 0);
     }
 
     pub(crate) fn failures(&self) -> u32 {
         self.failures
-    }
-
-    /// The wait of the retry that was last confirmed.
-    pub(crate) fn delay(&self) -> core::time::Duration {
-        crate::policy::delay::duration(self.previous_delay)
-    }
-
-    /// Counts the success as a failure, if a test asks for that and a repeat is allowed.
-    #[cfg(feature = "test-util")]
-    fn loses_answer(&mut self, attempt: &Running, config: &Config<'_>) -> bool {
-        self.outer.catch_up(&attempt.scope);
-        let lost = crate::Verdict::retry();
-        let failed = failure::Failed::new(attempt, &lost);
-        let loses = self.would_repeat(&failed, config)
-            && !self.lost_an_answer
-            && test_util::loses_answers();
-        if loses {
-            self.lost_an_answer = true;
-            self.count_failure(attempt, &failed, config);
-        }
-        loses
-    }
-
-    /// Whether a failure that a test makes up would be retried if it were real.
-    #[cfg(feature = "test-util")]
-    fn would_repeat(&self, failed: &failure::Failed<'_>, config: &Config<'_>) -> bool {
-        self.may_retry(false, config) && !self.is_unsafe_to_repeat(failed, config)
-    }
-
-    /// Counts an attempt that a test has stopped at a later step. The next one follows at once.
-    pub fn stopped_at_a_step(&mut self, attempt: &Running) {
-        self.doubt.get_or_insert(Doubt::EarlierStep);
-        self.outer.keep_for_next_attempt(&attempt.scope);
     }
 
     /// Gives a call that has stopped to its `or_else`. If that makes it a success after all, the
@@ -262,15 +192,12 @@ impl Call {
         hook: impl FnOnce(RetryError<E>) -> Result<T, F>,
     ) -> Result<T, F> {
         self.report(outcome).or_else(|error| {
-            let mut scope = self.outer.hook_scope(None, inherit);
-            scope
-                .run(|| hook(error))
-                .inspect(|_| self.outer.set_effect(idempotent != Idempotent::ReadOnly))
+            let result = self.outer.passage(None, inherit).run(|| hook(error));
+            result.inspect(|_| self.outer.set_effect(idempotent != Idempotent::ReadOnly))
         })
     }
 
     /// Adds to the last error why retrying stopped.
-    #[inline]
     pub fn report<T, E>(&self, outcome: Result<T, E>) -> Result<T, RetryError<E>> {
         match outcome {
             Ok(value) => Ok(value),
@@ -279,24 +206,7 @@ impl Call {
     }
 
     /// Why the call has stopped.
-    #[inline]
     pub(crate) fn why(&self) -> GiveUp {
         GiveUp { reason: self.reason, doubt: self.doubt, is_outage: self.is_outage }
-    }
-
-    /// Stops the call.
-    pub(crate) fn give_up(&mut self, reason: Reason, config: &Config<'_>) {
-        if reason != Reason::NotRetryable && self.failures > 0 {
-            self.outer.record_give_up(config);
-        }
-        self.reason = reason;
-        self.count_give_up(config);
-        #[cfg(feature = "std")]
-        drop(self.place.take());
-        // A refusal says nothing of the same request in an earlier attempt of a call further out.
-        if config.idempotent != Idempotent::ReadOnly && self.outer.may_be_a_repeat() {
-            self.doubt.get_or_insert(Doubt::Repeat);
-        }
-        telemetry::give_up(config.name(), self.failures, reason, self.doubt);
     }
 }

@@ -32,52 +32,54 @@ impl<A: Future, B: Future> Future for Race<A, B> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
-        #[cfg(all(feature = "reqwest", os))]
-        let offers = super::last_poll::offers();
+        #[cfg(os)]
+        let offers = crate::platform::last_poll::offers();
         if let Poll::Ready(output) = this.main.as_mut().poll(cx) {
             return Poll::Ready(Some(output));
         }
         ready!(this.limit.as_pin_mut().map_or(Poll::Pending, |limit| limit.poll(cx)));
-        #[cfg(all(feature = "reqwest", os))]
-        if super::last_poll::offers() != offers {
-            if let Poll::Ready(output) = super::last_poll::run(|| this.main.poll(cx)) {
-                return Poll::Ready(Some(output));
-            }
+        #[cfg(os)]
+        if let Poll::Ready(output) = crate::platform::last_poll::give(offers, || this.main.poll(cx))
+        {
+            return Poll::Ready(Some(output));
         }
         Poll::Ready(None)
     }
 }
 
-/// The future of the `cancel` option. Once it has ended, it stays ready.
-pub struct Cancel<X>(Option<X>);
+/// The future of the `cancel` option, if there is one. Once that has ended, this stays ready.
+pub struct Cancel<X> {
+    future: Option<X>,
+    has_ended: bool,
+}
 
 impl<X: Future + Unpin> Cancel<X> {
-    /// Polls `cancel` at once, because many signals reach only those who listen already.
-    #[inline]
-    pub fn listen(cancel: X) -> Self {
-        let mut cancel = Self(Some(cancel));
+    /// Polls the future at once, because many signals reach only those who listen already.
+    pub fn listen(future: Option<X>) -> Self {
+        let mut cancel = Self { future, has_ended: false };
         cancel.has_ended();
         cancel
     }
 
-    /// Whether the call is cancelled.
-    #[inline]
-    pub fn has_ended(&mut self) -> bool {
-        Pin::new(self).poll(&mut Context::from_waker(Waker::noop())).is_ready()
+    /// Whether the call is cancelled, if it can be.
+    pub fn has_ended(&mut self) -> Option<bool> {
+        self.future.as_ref()?;
+        Some(Pin::new(self).poll(&mut Context::from_waker(Waker::noop())).is_ready())
     }
 
-    /// Awaits `sleep`, unless the call is cancelled first.
-    pub fn during<S: Future>(&mut self, sleep: S) -> Race<S, &mut Self> {
-        Race { main: sleep, limit: Some(self) }
+    /// Awaits `pause`, unless the call is cancelled first.
+    pub fn during<S: Future>(&mut self, pause: S) -> Race<S, &mut Self> {
+        Race { main: pause, limit: Some(self) }
     }
 }
 
 impl<X: Future + Unpin> Future for Cancel<X> {
     type Output = ();
 
-    #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        self.0.take_if(|cancel| Pin::new(cancel).poll(cx).is_ready());
-        if self.0.is_none() { Poll::Ready(()) } else { Poll::Pending }
+        let Self { future, has_ended } = &mut *self;
+        *has_ended =
+            *has_ended || future.as_mut().is_some_and(|it| Pin::new(it).poll(cx).is_ready());
+        if *has_ended { Poll::Ready(()) } else { Poll::Pending }
     }
 }

@@ -26,9 +26,9 @@ impl Transient for io::Error {
         if let Some(rejected) = self.get_ref().and_then(|inner| inner.downcast_ref::<Rejected>()) {
             return rejected.verdict();
         }
-        #[cfg(feature = "reqwest")]
-        if let Some(inner) = self.get_ref().and_then(|it| it.downcast_ref::<reqwest::Error>()) {
-            return inner.verdict();
+        if let Some(verdict) = self.get_ref().and_then(|inner| crate::integrations::verdict(inner))
+        {
+            return verdict;
         }
         match self.kind() {
             ErrorKind::TimedOut

@@ -22,9 +22,8 @@ pub struct Verdict {
     pub(crate) throttled: bool,
     pub(crate) not_idempotent: bool,
     pub(crate) provider: Provider,
-    /// Set by a `sqlx::Error`, so that a transaction knows it inside an error of the user's own.
-    #[cfg(feature = "sqlx")]
-    pub(crate) sql: Option<crate::integrations::sqlx::Failure>,
+    /// A mark that an integration leaves, to know its library's error again inside one of the user's own.
+    pub(crate) tag: Option<u8>,
     effect: Effect,
 }
 
@@ -73,8 +72,7 @@ impl Verdict {
             throttled: false,
             not_idempotent: false,
             provider: Provider::Unknown,
-            #[cfg(feature = "sqlx")]
-            sql: None,
+            tag: None,
             effect,
         }
     }
@@ -169,16 +167,19 @@ impl Verdict {
 
     /// The same verdict, as the one that the error's own type gives.
     pub(crate) fn of_type(self) -> Self {
-        if self.is_certain() && !self.is_retryable() { self.blame(Provider::Up) } else { self }
+        if self.is_certain() && !self.is_retryable() {
+            self.with_provider(Provider::Up)
+        } else {
+            self
+        }
     }
 
     /// Adds what is known about the provider.
-    pub(crate) fn blame(self, provider: Provider) -> Self {
+    pub(crate) fn with_provider(self, provider: Provider) -> Self {
         Self { provider: self.provider.max(provider), ..self }
     }
 
     /// Whether another endpoint may do better. It may also where an inner call has retried this one in vain.
-    #[cfg(os)]
     pub(crate) fn may_succeed_elsewhere(&self) -> bool {
         self.is_retry() || (self.was_retried() && self.provider > Provider::Up)
     }
@@ -200,7 +201,7 @@ impl Verdict {
     }
 
     /// Keeps the doubt of a retryable failure, whatever it is combined with.
-    pub(crate) fn pin_doubt(self) -> Self {
+    pub(crate) fn keep_doubt(self) -> Self {
         if self.is_retryable() && !self.is_certain() { self.in_doubt() } else { self }
     }
 
@@ -237,8 +238,7 @@ impl Verdict {
             throttled: self.throttled || other.throttled,
             not_idempotent: self.not_idempotent || other.not_idempotent,
             provider: self.provider.max(other.provider),
-            #[cfg(feature = "sqlx")]
-            sql: self.sql.or(other.sql),
+            tag: self.tag.or(other.tag),
             effect: self.effect.max(other.effect),
         }
     }

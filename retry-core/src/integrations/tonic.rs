@@ -136,7 +136,7 @@ fn judge(status: &Status, retryable: bool) -> Verdict {
         _ => return Verdict::stop(),
     };
     match pushback(status).map(milliseconds) {
-        Some(None) => verdict.pin_doubt().decide(Decision::Stop),
+        Some(None) => verdict.keep_doubt().decide(Decision::Stop),
         wait => verdict.after(wait.flatten().max(retry_info(status))),
     }
 }

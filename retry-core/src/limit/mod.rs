@@ -52,6 +52,23 @@ impl Shared<'_> {
         }
     }
 
+    /// Whether several calls wait for the pacer.
+    #[cfg_attr(not(feature = "std"), allow(clippy::unused_self))]
+    pub(crate) fn has_queue(self) -> bool {
+        #[cfg(feature = "std")]
+        return self.pacer.is_some_and(|pacer| pacer.waiting() > 1);
+        #[cfg(not(feature = "std"))]
+        false
+    }
+
+    #[cfg_attr(not(os), allow(clippy::unused_self))]
+    pub(crate) fn has_hedge(self) -> bool {
+        #[cfg(os)]
+        return self.hedge.is_some();
+        #[cfg(not(os))]
+        false
+    }
+
     /// Whether there is a limit that is asked before each attempt.
     #[inline]
     pub(crate) fn can_refuse(self) -> bool {
@@ -67,13 +84,6 @@ impl Shared<'_> {
 pub trait Limits {
     /// The limits.
     fn limits(&self) -> Shared<'_>;
-}
-
-impl Limits for () {
-    #[inline]
-    fn limits(&self) -> Shared<'_> {
-        Shared::NONE
-    }
 }
 
 impl<L: Limits> Limits for &L {

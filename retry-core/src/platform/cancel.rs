@@ -57,6 +57,11 @@ impl CancelToken {
         *self.lock()
     }
 
+    /// Whether `other` is a clone of this token.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Blocks until `longest` has passed, the token is cancelled, or `is_ready`, which is asked again each
     /// time that its waker is woken.
     pub(crate) fn wait_until(&self, longest: Duration, is_ready: impl Fn(&Waker) -> bool) {

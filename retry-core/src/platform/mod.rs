@@ -15,6 +15,10 @@ pub(crate) mod cancel {
         pub(crate) fn is_cancelled(&self) -> bool {
             match *self {}
         }
+
+        pub(crate) fn is(&self, _: &Self) -> bool {
+            match *self {}
+        }
     }
 }
 #[cfg(feature = "std")]

@@ -69,8 +69,12 @@ impl Schedule {
 
     /// The wait before retry `n`, for a `random` in `0..=1`.
     pub fn delay(&self, n: u32, previous: Nanos, random: f64) -> Duration {
+        #[allow(clippy::float_cmp, reason = "it is the default, as it was written")]
+        if self.jitter == Jitter::Full && self.multiplier == 2.0 {
+            return backoff_delay(n, duration(self.base), duration(self.cap), || random);
+        }
         let (base, cap) = (self.base.min(self.cap) as f64, self.cap as f64);
-        let v = grow(base, self.multiplier, n).min(cap);
+        let v = ceiling(self.base, self.cap, self.multiplier, n);
         let between = |low: f64, high: f64| low + random * (high.min(cap) - low);
         let delay = match self.jitter {
             Jitter::Full => random * v,
@@ -101,9 +105,13 @@ pub fn backoff_delay(
     cap: Duration,
     rng: impl FnOnce() -> f64,
 ) -> Duration {
-    let (base, cap) = (whole_nanos(base), whole_nanos(cap));
-    let schedule = Schedule { base, cap, multiplier: 2.0, jitter: Jitter::Full };
-    schedule.delay(retry_n, 0, clamp_random(rng()))
+    let longest = ceiling(whole_nanos(base), whole_nanos(cap), 2.0, retry_n);
+    duration(round(clamp_random(rng()) * longest)).min(cap)
+}
+
+/// `min(cap, base * multiplier^n)`, which is zero for any `n` if `base` is.
+fn ceiling(base: Nanos, cap: Nanos, multiplier: f64, n: u32) -> f64 {
+    if base == 0 { 0.0 } else { grow(base as f64, multiplier, n).min(cap as f64) }
 }
 
 /// Whether a wait of `delay` from `now` ends no later than `deadline` after `start`.

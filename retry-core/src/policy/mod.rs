@@ -88,11 +88,6 @@ impl Policy {
         }
     }
 
-    #[cfg(all(feature = "tower", os))]
-    pub(crate) fn disabled(self) -> Self {
-        Self { enabled: false, ..self }
-    }
-
     pub(crate) fn is_unlimited(&self) -> bool {
         self.attempts.is_none()
     }
@@ -105,7 +100,6 @@ impl Policy {
         }
     }
 
-    #[cfg(feature = "std")]
     pub(crate) fn stated_max_retry_after(&self) -> Option<Duration> {
         self.max_retry_after.map(|nanos| duration(nanos.get()))
     }

@@ -3,8 +3,6 @@
 use super::retrier::parts::{Clock, Env, Rng};
 use crate::call::Call;
 use crate::call::config::{Config, Idempotent, Site};
-use crate::call::running::Running;
-use crate::call::wait::Admission;
 use crate::limit::Shared;
 use crate::{Breaker, Budget, GiveUp, Policy, Verdict, platform};
 use core::ops::Deref;
@@ -58,8 +56,13 @@ impl Retries {
         for<'a> Env: Clock + Rng,
     {
         let settings = Settings { policy, name: "Retries", idempotent: Idempotent::Unstated };
-        let mut retries =
-            Self { call: Call::NEW, has_started: false, settings, budget: None, breaker: None };
+        let mut retries = Self {
+            call: Call::detached(),
+            has_started: false,
+            settings,
+            budget: None,
+            breaker: None,
+        };
         // Any question starts the deadline.
         retries.ask(|_, _| ());
         retries
@@ -100,10 +103,9 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
     /// If the breaker refuses it.
     pub fn admit(&mut self) -> Result<(), GiveUp> {
         self.ask(|call, config| {
-            // The first answer after a failure is its backoff, which the caller has slept.
-            let mut answers = core::iter::repeat_with(|| call.admit(false, config));
-            let answer = answers.find(|answer| !matches!(answer, Admission::Wait(_)));
-            if let Some(Admission::Go) = answer { Ok(()) } else { Err(call.why()) }
+            // The only wait is the backoff, which the caller has slept.
+            while call.must_wait(config) {}
+            if call.is_refused() { Err(call.why()) } else { Ok(()) }
         })
     }
 
@@ -112,22 +114,22 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
     /// # Errors
     /// If there must be no further attempt. To use it again after that, [`reset`](Self::reset) it.
     pub fn failed(&mut self, verdict: Verdict) -> Result<Duration, GiveUp> {
-        self.ask(|call, config| {
-            let retry = call.failed(&Running::default(), &verdict, false, config);
-            let is_paid = retry.is_some_and(|retry| call.confirm(retry, config));
-            if is_paid { Ok(call.delay()) } else { Err(call.why()) }
-        })
+        self.ask(
+            |call, config| {
+                if call.ends(Some(verdict), config) { Err(call.why()) } else { Ok(call.delay()) }
+            },
+        )
     }
 
     /// Counts a success in the budget and the breaker, and then [`reset`](Self::reset)s.
     pub fn succeeded(&mut self) {
-        self.ask(|call, config| call.end_well(&Running::default(), config));
+        self.ask(|call, config| call.succeed(config));
         self.reset();
     }
 
     /// Starts the count, the backoff and the deadline over, and forgets any doubt.
     pub fn reset(&mut self) {
-        (self.call, self.has_started) = (Call::NEW, false);
+        (self.call, self.has_started) = (Call::detached(), false);
     }
 
     /// The policy that it follows.
@@ -159,7 +161,7 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
             ..Config::new(&site, platform::Clock::Async)
         };
         if !core::mem::replace(&mut self.has_started, true) {
-            self.call.set_deadline(config);
+            self.call.start_deadline(config);
         }
         question(&mut self.call, config)
     }

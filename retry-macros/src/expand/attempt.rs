@@ -91,24 +91,28 @@ impl Attempt {
             }
         }
         let config = &parts.config;
-        let mut start = code!(let mut __running: __retry::Running = ::core::default::Default::default(); __call.begin(&mut __running, #config););
+        let mut start = TokenStream::new();
         if parts.is_timed() {
             start.extend(code!(let __timeout = __call.timeout(#config);));
+        }
+        if let Some(retrier) = parts.retrier.as_ref().filter(|_| parts.is_timed()) {
+            // It is read first, since the body may replace the retrier.
+            start.extend(code!(let __timed_out = #retrier.timed_out();));
         }
         if options.hedge.is_some() {
             let limits = match &parts.retrier {
                 Some(_) => code!((#config).shared),
                 None => parts.limits.to_token_stream(),
             };
-            start.extend(code!(let __hedging = __retry::Hedging::begin(#config, || #limits);));
+            start.extend(code!(let __hedging = __call.hedging(#limits, #config);));
         }
         if handover.cloned {
             // Progress and a hedge can each call for the body once more than the policy says.
             let is_open_ended = options.bind_attempt.is_some() || options.hedge.is_some();
-            start.extend(code!(let __may_retry = __call.may_retry(#is_open_ended, #config);));
+            start.extend(code!(let __needs_spare = #is_open_ended || __call.needs_spare(#config);));
         }
         if let Some(name) = &options.bind_attempt {
-            start.extend(code!(let __attempt = __call.bind(&mut __running, #config);));
+            start.extend(code!(let __attempt = __call.bind(#config);));
             let attempt = match options.hedge {
                 Some(_) => code!(::core::clone::Clone::clone(__attempt)),
                 None => code!(__attempt),
@@ -260,7 +264,7 @@ impl Handover {
         // What is run for an attempt: the body with its timeout, where a test can stop it at a step.
         let timed = |parts, body| match (timed(parts, body), &counted, is_async) {
             (body, None, _) => body,
-            (body, Some(_), true) => code!(__retry::stoppable_async(#body)),
+            (body, Some(_), true) => code!(__retry::Stoppable { body: #body }),
             (body, Some(_), false) => code!(__retry::stoppable(#body)),
         };
         let (block, keyword) =
@@ -271,22 +275,17 @@ impl Handover {
             code_at!(body.span()=> || #block)
         };
         let bars = (!is_async).then(|| code!(||));
-        let next =
-            code_at!(blamed.span()=> (__retry::next_body(&mut __body, __may_retry, __suspects).0));
+        let next = code_at!(blamed.span()=> (__retry::next_body(&mut __body, __needs_spare, __suspects).0));
         let is_hedged = parts.options.hedge.is_some();
         let attempt = if !cloned {
             timed(
                 parts,
-                if is_hedged {
-                    code!(__retry::hedged_fn(__hedging, || #in_place))
-                } else {
-                    in_place
-                },
+                if is_hedged { code!(__retry::hedged(__hedging, || #in_place)) } else { in_place },
             )
         } else if kept.is_empty() {
             let closure = code_at!(body.span()=> #keyword |#parameters| #block);
             before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
-            let hedged = code!(__retry::hedged_fn(__hedging, || {
+            let hedged = code!(__retry::hedged(__hedging, || {
                 let __run = #next;
                 async move { __run(#arguments).await }
             }));
@@ -310,9 +309,9 @@ impl Handover {
             code!(#bars #next(#timeout #arguments))
         };
         let ran = match &parts.cancel {
-            _ if !is_async => code!(__running.run(#attempt)),
-            Some(cancel) => code!(__running.run_async(&mut #cancel, #attempt).await),
-            None => code!(__running.run_async(__retry::pending::<()>(), #attempt).await),
+            _ if !is_async => code!(__call.run(#attempt)),
+            Some(cancel) => code!(__call.run_until(&mut #cancel, #attempt).await),
+            None => code!(__call.run_async(#attempt).await),
         };
         let mut run = if kept.is_empty() {
             code!(let __outcome = #ran;)
@@ -321,23 +320,21 @@ impl Handover {
         };
         if counted.is_some() {
             run.extend(code! {
-                let __retry::Some(__outcome) = __retry::unless_stopped(__outcome) else {
-                    __call.stopped_at_a_step(&__running);
+                let __retry::Some(__outcome) = __outcome else {
+                    __call.stopped_at_a_step();
                     continue;
                 };
             });
             if parts.options.effect.is_none() {
-                run.extend(code!(__steps.end_attempt(&mut __running);));
+                run.extend(code!(__steps.end_attempt(&mut __call);));
             }
         }
         if let Some(name) = parts.options.timeout_name() {
             run.extend(code_at! {name.span()=>
-                let __outcome = __running.or_cut(__outcome, __retry::FromTimeout::timed_out);
+                let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);
             });
-        } else if let Some(retrier) = parts.retrier.as_ref().filter(|_| is_async) {
-            run.extend(
-                code!(let __outcome = __running.or_cut(__outcome, || #retrier.timed_out());),
-            );
+        } else if parts.is_timed() {
+            run.extend(code!(let __outcome = __call.or_cut(__outcome, __timed_out);));
         }
         (before, run)
     }

@@ -20,7 +20,7 @@ impl Condition {
         let Given { name, value } = given?;
         let option = &crate::syntax::tokens::name_of(name);
         let span = value.span();
-        let context = code!(&__call.context(&__running));
+        let context = code!(&__call.context());
         let (verdict, function) = match value {
             Expr::Closure(closure) if closure.inputs.len() == 1 => {
                 (code_at!(span=> __retry::by_closure(__subject, #closure)), None)

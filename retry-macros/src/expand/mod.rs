@@ -42,24 +42,35 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
     let Attempt { once, receiver, before, run } = Attempt::new(&parts, &output);
     let Parts { krate, constants, config, cancel_start, once: values, .. } = &parts;
 
-    let (admit, verdict) = (admit(&parts), verdict::verdict(&parts, &output));
-    let (decide, writes) = (decide(&parts), verdict::writes(options, &output));
-    // The outcome may hold a lock or not be `Send`. So it outlives its turn of the loop only if the
-    // next attempt can be refused, and it would then be the result.
-    let hold = match (&parts.retrier, &parts.cancel) {
-        (Some(retrier), None) => code!(__held = #retrier.can_refuse().then_some(__outcome);),
-        _ => code!(__held = __retry::Some(__outcome);),
+    let (wait, failure) = (wait(&parts), verdict::failure(&parts, &output));
+    let (ends, writes) = (ends(&parts), verdict::writes(options, &output));
+    // The outcome may not be `Send`. So it outlives its turn of the loop only if the next attempt can be
+    // refused, and it would then be the result.
+    let attempts = if parts.can_refuse() {
+        let rejected = rejected(&parts);
+        code!({
+            let mut __held = __retry::None;
+            loop {
+                #wait
+                if __call.is_refused() {
+                    break match __held { __retry::Some(__last) => __last, __retry::None => #rejected };
+                }
+                __held = __retry::None;
+                #run let __failure = #failure; #ends
+                __held = __call.keep(__outcome, #config);
+            }
+        })
+    } else {
+        code!(loop { #wait #run let __failure = #failure; #ends })
     };
-    let (declare_held, hold) =
-        parts.can_refuse().then(|| (code!(let mut __held = __retry::None;), hold)).unzip();
-    let attempts = code!('__call: loop { #admit #run let __verdict = #verdict; #decide #hold });
     let finish = finish(&parts, &output, attempts);
     let start = match &parts.retrier {
-        Some(retrier) => code!(#retrier.start(&mut __call, #writes, #config);),
-        None => code!(__call.start(#writes, #config);),
+        Some(retrier) => code!(#retrier.start),
+        None => code!(__retry::Call::start),
     };
     let async_io = questions::async_io(options, function);
-    let mut block = code!(let mut __call = __retry::Call::NEW; #start #async_io #cancel_start #before #declare_held #finish);
+    let mut block =
+        code!(#cancel_start let mut __call = #start(#writes, #config); #async_io #before #finish);
 
     let questions = questions::refusals(options, function, &output);
     let mut once = code!(#values #questions #once);
@@ -97,79 +108,61 @@ pub fn with_error(error: syn::Error, options: &Options, function: &Function) -> 
     function.with_body(&function.site.rebuild(TokenStream::new(), block))
 }
 
-/// Waits until the call admits the next attempt, or leaves the loop.
-fn admit(parts: &Parts) -> TokenStream {
-    let (config, cancelled, sleep) =
-        (&parts.config, parts.cancelled(), parts.sleep(&code!(__delay)));
-    let awaited = |future| match &parts.cancel {
-        Some(cancel) => code!(#cancel.during(#future).await),
-        None => code!(#future.await),
+/// Waits until the call begins the next attempt, or refuses it.
+fn wait(parts: &Parts) -> TokenStream {
+    let (config, sleep) = (&parts.config, parts.sleep());
+    let budget = match &parts.retrier {
+        Some(retrier) => code!(#retrier.budget()),
+        None => option(parts.budget.as_ref()),
     };
-    let (sleep, queue) = if parts.function.site.is_async {
-        let timer = parts.timer();
-        (
-            awaited(sleep),
-            awaited(code!(__retry::timed(__retry::Some(__longest), #timer, __call.turn()))),
-        )
-    } else {
-        (sleep, code!(__call.block_for_turn(__longest, (#config).cancel)))
+    let pause = match &parts.cancel {
+        token if !parts.function.site.is_async => {
+            let token = option(token.as_ref());
+            code!(__call.block(#budget, #token, #sleep))
+        }
+        Some(cancel) => code!(#cancel.during(__call.pause(#budget, #sleep)).await),
+        None => code!(__call.pause(#budget, #sleep).await),
     };
-    let may_queue = parts.options.pacer.is_some() || parts.retrier.is_some();
-    let queue = may_queue.then(|| code!(__retry::Admission::Queue(__longest) => { #queue; }));
-    let limits =
-        parts.retrier.as_ref().or(parts.budget.as_ref()).cloned().unwrap_or_else(|| code!(()));
-    let rejected = match parts.options.gate() {
-        Some(Given { name, .. }) => {
+    code!(while __call.must_wait(#config) { #pause; })
+}
+
+fn option(value: Option<&TokenStream>) -> TokenStream {
+    value.map_or_else(
+        || code!(__retry::None),
+        |value| code_at!(value.span()=> __retry::Some(#value)),
+    )
+}
+
+/// The outcome of a call whose first attempt is refused.
+fn rejected(parts: &Parts) -> TokenStream {
+    match (parts.options.gate(), &parts.retrier) {
+        (Some(Given { name, .. }), _) => {
             code_at!(name.span()=> __retry::Err(__retry::FromRejected::rejected()))
         }
-        None => parts
-            .retrier
-            .as_ref()
-            .map_or_else(|| code!(__retry::never()), |it| code!(__retry::Err(#it.rejected()))),
-    };
-    let (refused, release) = if parts.can_refuse() {
-        let last =
-            code!(match __held { __retry::Some(__last) => __last, __retry::None => #rejected });
-        (code!(break '__call #last), code!(__held = __retry::None;))
-    } else {
-        (rejected, TokenStream::new())
-    };
-    code! {
-        {
-            let __wait = __call.wait(#limits);
-            loop {
-                let __admission = __call.admit(#cancelled, #config);
-                match __admission {
-                    __retry::Admission::Go => break,
-                    __retry::Admission::Wait(__delay) => { #sleep; }
-                    #queue
-                    _ => #refused,
-                }
-            }
-            __wait.done();
-        }
-        #release
+        (None, Some(retrier)) => code!(__retry::Err(#retrier.rejected())),
+        (None, None) => code!(__retry::never()),
     }
 }
 
-/// Tells the call of the failure and runs the hook. It leaves the loop unless a retry follows.
-fn decide(parts: &Parts) -> TokenStream {
-    let (config, cancelled) = (&parts.config, parts.cancelled());
-    let failed = match (&parts.retrier, &parts.backoff) {
-        (Some(retrier), _) => {
-            code!(#retrier.failed(&mut __call, (&__running, &__verdict), __retry::Outcome::view(&__outcome), #cancelled, #config))
-        }
-        (_, None) => code!(__call.failed(&__running, &__verdict, #cancelled, #config)),
+/// Counts the attempt and runs the hook. It leaves the loop unless a retry follows.
+fn ends(parts: &Parts) -> TokenStream {
+    let (config, outcome, hook) =
+        (&parts.config, code!(__retry::Outcome::view(&__outcome)), on_retry(parts));
+    let decide = match (&parts.retrier, &parts.backoff) {
+        (Some(retrier), _) => code!(#retrier.decide(&mut __call, __failure, #outcome, #config)),
         (_, Some(backoff)) => {
-            let error = code!(__retry::Outcome::view(&__outcome).err());
-            code_at!(backoff.span()=> __call.failed_with(&__running, &__verdict, #cancelled, #config, #error, #backoff))
+            code_at!(backoff.span()=> __call.decide_with(__failure, #config, #outcome.err(), #backoff))
         }
+        _ if hook.is_some() => code!(__call.decide(__failure, #config)),
+        _ => return code!(if __call.ends(__failure, #config) { break __outcome }),
     };
-    let (mutable, hook) = on_retry(parts).map(|hook| (code!(mut), hook)).unzip();
+    let (mutable, hook) = hook
+        .map(|hook| (code!(mut), code!(if let __retry::Some(__offer) = &mut __decided { #hook })))
+        .unzip();
     code! {
-        let __retry::Some(#mutable __offer) = #failed else { break __outcome };
+        let #mutable __decided = #decide;
         #hook
-        if !__call.confirm(__offer, #config) { break __outcome }
+        if __call.ends_with(__decided, #config) { break __outcome }
     }
 }
 
@@ -186,7 +179,7 @@ fn on_retry(parts: &Parts) -> Option<TokenStream> {
             let event = code!(__offer.event(#outcome));
             code_at!(body.span()=> { let #parameter = #event; let (): () = __offer.run_hook_async(#future).await; })
         }
-        _ => code_at!(hook.span()=> __retry::on_retry(&mut __offer, #outcome, #hook);),
+        _ => code_at!(hook.span()=> __retry::on_retry(__offer, #outcome, #hook);),
     })
 }
 

@@ -6,8 +6,8 @@ use super::value::Values;
 use crate::function::{Binding, Function, Kind};
 use crate::options::{Given, Options};
 use crate::syntax::expressions::{peel, place_root};
-use crate::syntax::tokens::name_of;
-use proc_macro2::TokenStream;
+use crate::syntax::tokens::{has_word, is_punct, name_of};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Expr;
 use syn::spanned::Spanned;
@@ -46,12 +46,10 @@ impl<'a> Parts<'a> {
             options.krate.as_ref().map_or_else(|| quote!(::retry_core), ToTokens::to_token_stream);
         let per_call = options.per_call.iter().map(|given| per_call(given, function));
         let mut values = Values { options, function, once: per_call.collect() };
-        let budget = shared(&mut values, options.budget.as_ref())
-            .map(|budget| code_at!(budget.span()=> __retry::budget(#budget)));
+        let budget = shared(&mut values, options.budget.as_ref());
         let (cancel, cancel_start) = cancel(&mut values).unzip();
-        let token = cancel.as_ref().filter(|_| !function.site.is_async);
         let limits = limits(&mut values, budget.as_ref());
-        let (mut constants, mut config) = config(&mut values, limits.as_ref(), token);
+        let (mut constants, mut config) = config(&mut values, limits.as_ref(), cancel.as_ref());
         let retrier = options.retrier.as_ref().map(|Given { value, .. }| {
             let retrier = values.borrowed("retrier", value);
             code_at!(value.span()=> __retry::Stored(#retrier))
@@ -87,7 +85,21 @@ impl<'a> Parts<'a> {
 
     /// Whether the call can refuse an attempt after its wait.
     pub fn can_refuse(&self) -> bool {
-        self.cancel.is_some() || self.options.gate().is_some() || self.retrier.is_some()
+        self.cancel.is_some()
+            || self.options.gate().is_some()
+            || self.retrier.is_some()
+            || self.may_say_no_retry_late()
+    }
+
+    /// Whether the body may hand its attempt to work that outlives it.
+    fn may_say_no_retry_late(&self) -> bool {
+        let body = self.function.site.block.stream();
+        let has = |word| has_word(body.clone(), word);
+        let is_handed_on =
+            |name| is_handed_on(body.clone(), name) || (has("no_retry") && has("move"));
+        has("carry")
+            || has("carry_async")
+            || self.options.bind_attempt.as_ref().is_some_and(is_handed_on)
     }
 
     /// Whether an attempt may have a timeout.
@@ -96,37 +108,24 @@ impl<'a> Parts<'a> {
             || (self.retrier.is_some() && self.function.site.is_async)
     }
 
-    /// A `bool` that says whether the call's own `cancel` has fired.
-    pub fn cancelled(&self) -> TokenStream {
-        match &self.cancel {
-            None => code!(false),
-            Some(cancel) if self.function.site.is_async => code!(#cancel.has_ended()),
-            Some(cancel) => code!(#cancel.is_cancelled()),
-        }
-    }
-
-    /// Sleeps, or in an async function gives the future that does.
-    pub fn sleep(&self, delay: &TokenStream) -> TokenStream {
+    /// The function that sleeps, or in an async function, gives the future that does.
+    pub fn sleep(&self) -> TokenStream {
         match (&self.own_sleep, self.function.site.is_async) {
             (Some(own), true) => {
-                code_at!(own.span()=> __retry::Awaitable::awaitable(__retry::own_sleep_async(#delay, #own)))
+                code_at!(own.span()=> |__delay| __retry::Awaitable::awaitable(__retry::own_sleep_async(__delay, #own)))
             }
-            (Some(own), false) => code_at!(own.span()=> __retry::own_sleep(#delay, #own)),
-            (None, true) => {
-                let sleep = self.real(&code!(sleep: sleep_async));
-                code!(#sleep(#delay))
+            (Some(own), false) => {
+                code_at!(own.span()=> |__delay, _| __retry::own_sleep(__delay, #own))
             }
-            (None, false) => {
-                let (sleep, config) = (self.real(&code!(sleep: sleep)), &self.config);
-                code!(#sleep(#delay, (#config).cancel))
-            }
+            (None, true) => self.real(&code!(sleep: sleep_async)),
+            (None, false) => self.real(&code!(sleep: sleep)),
         }
     }
 
-    /// A closure that makes the timer for a timeout.
+    /// The function that makes the timer for a timeout.
     pub fn timer(&self) -> TokenStream {
-        let own_sleep = self.sleep(&code!(__timeout));
-        self.real(&code!(timer or |__timeout| #own_sleep))
+        let own_sleep = self.sleep();
+        self.real(&code!(timer or #own_sleep))
     }
 
     /// A function of the platform, or where there is none, an error that asks for the option.
@@ -134,6 +133,21 @@ impl<'a> Parts<'a> {
         let krate = &self.krate;
         code!(#krate::__private::real!(#request))
     }
+}
+
+/// Whether the attempt `name` is used in any way but to call one of its own methods.
+fn is_handed_on(tokens: TokenStream, name: &Ident) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    tokens.iter().enumerate().any(|(index, token)| match (token, &tokens[index + 1..]) {
+        (TokenTree::Group(group), _) => is_handed_on(group.stream(), name),
+        (TokenTree::Ident(word), [dot, TokenTree::Ident(method), ..])
+            if is_punct(Some(dot), '.') =>
+        {
+            word == name && method == "clone"
+        }
+        (TokenTree::Ident(word), _) => word == name,
+        _ => false,
+    })
 }
 
 fn per_call(Given { name, value }: &Given, function: &Function) -> TokenStream {
@@ -152,7 +166,7 @@ fn per_call(Given { name, value }: &Given, function: &Function) -> TokenStream {
 fn config(
     values: &mut Values,
     limits: Option<&TokenStream>,
-    token: Option<&TokenStream>,
+    cancel: Option<&TokenStream>,
 ) -> (TokenStream, TokenStream) {
     let (options, function) = (values.options, values.function);
     let (mut fixed, mut varying) = (TokenStream::new(), TokenStream::new());
@@ -193,7 +207,10 @@ fn config(
         varying.extend(code!(timeout: #timeout,));
     }
     varying.extend(limits.map(|limits| code!(shared: #limits,)));
-    varying.extend(token.map(|token| code!(cancel: __retry::Some(#token),)));
+    varying.extend(cancel.map(|cancel| match function.site.is_async {
+        true => code!(is_cancelled: #cancel.has_ended(),),
+        false => code!(cancel: __retry::Some(#cancel),),
+    }));
     if let Some(own) = values.callable(options.clock.as_ref()) {
         varying.extend(code_at!(own.span()=> clock: __retry::Clock::Own(&__retry::source(#own)),));
     }
@@ -315,7 +332,7 @@ fn cancel(values: &mut Values) -> Option<(TokenStream, TokenStream)> {
     let future = values.once("cancel", &future);
     let start = code! {
         let __cancel = ::core::pin::pin!(#future);
-        let mut __cancel = __retry::Cancel::listen(__cancel);
+        let mut __cancel = __retry::Cancel::listen(__retry::Some(__cancel));
     };
     Some((code!(__cancel), start))
 }

@@ -39,8 +39,8 @@ pub fn async_io(options: &Options, function: &Function) -> TokenStream {
         .filter(|binding| matches!(binding.kind, Kind::Lent(..)));
     let questions = lent.map(|binding| {
         let (name, cfgs) = (&binding.name, binding.cfgs());
-        let answer = code_at!(name.span()=> __retry::ask_async(&#name).is_half_used());
-        code!(#(#cfgs)* __call.note_argument(#answer);)
+        let call = code!(&mut __call);
+        code_at!(name.span()=> #(#cfgs)* __retry::ask_async(&#name).tell(#call);)
     });
     questions.collect()
 }

@@ -13,32 +13,24 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{PathSegment, Type};
 
-/// Gives the verdict on a failure. On a success it leaves the loop.
-pub fn verdict(parts: &Parts, output: &Output) -> TokenStream {
-    let (config, result_span) =
-        (&parts.config, output.declared.map_or_else(Span::call_site, Spanned::span));
-    let succeed =
-        code!({ if __call.succeeded(&__running, #config) { break __outcome; } continue; });
+/// Gives the verdict on a failure, or `None` for a success.
+pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
+    let result_span = output.declared.map_or_else(Span::call_site, Spanned::span);
     let view = code_at!(result_span=> __retry::Outcome::view(&__outcome));
     if let Some(retrier) = &parts.retrier {
-        let judged = code_at!(retrier.span()=> #retrier.judge(&__call, &__running, #view));
+        let judged = code_at!(retrier.span()=> #retrier.judge(&__call, #view));
         return code!(match (#judged, #view) {
-            (__retry::None, _) => #succeed
-            (__retry::Some(__verdict), __retry::Ok(_)) => __verdict,
             (__retry::Some(__verdict), __retry::Err(__subject)) => {
                 #[allow(unused_imports)]
                 use __retry::NotTransient as _;
-                __retry::Ask(__subject).inform(__verdict)
+                __retry::Some(__retry::Ask(__subject).inform(__verdict))
             }
+            (__failure, _) => __failure,
         });
     }
     let on_value = match &parts.when_ok {
-        None => succeed,
-        Some(Condition { verdict, .. }) => code!({
-            let __verdict = __retry::into_verdict(#verdict);
-            if !__retry::is_failure(&__verdict) #succeed
-            __verdict
-        }),
+        None => code!(__retry::None),
+        Some(Condition { verdict, .. }) => code!(__retry::failure(#verdict)),
     };
     // A pattern or a `bool` only chooses. If the error is `Transient`, it says the rest.
     let informed = |choice: &TokenStream, function: Option<&TokenStream>| {
@@ -64,7 +56,7 @@ pub fn verdict(parts: &Parts, output: &Output) -> TokenStream {
         ),
         (None, None) => code_at!(error_span(output)=> __retry::by_type(__subject)),
     };
-    code!(match #view { __retry::Ok(__subject) => #on_value __retry::Err(__subject) => #on_error })
+    code!(match #view { __retry::Ok(__subject) => #on_value, __retry::Err(__subject) => __retry::Some(#on_error) })
 }
 
 /// The `E` of `Result<T, E>`, or else the whole type.

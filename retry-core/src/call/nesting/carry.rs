@@ -72,7 +72,7 @@ struct Carried {
 impl Carried {
     fn begin() -> Self {
         let step = Step::new(false);
-        Self { scope: LazyScope::of(step.scope.clone()), step }
+        Self { scope: LazyScope::borrowed(step.scope.clone()), step }
     }
 }
 
@@ -80,13 +80,13 @@ impl HoldsScope for Carried {
     fn scope(&mut self) -> &mut LazyScope {
         if self.step.scope.is_none() {
             // It was carried from outside any attempt, so it is inside whichever runs it.
-            self.scope = LazyScope::of(super::current::current());
+            self.scope = LazyScope::borrowed(super::current::current());
         }
         &mut self.scope
     }
 
     /// From here on, the steps inside the work speak for it.
     fn work_ended(&mut self) {
-        core::mem::replace(&mut self.step, Step::NONE).had_no_effect();
+        core::mem::take(&mut self.step).had_no_effect();
     }
 }

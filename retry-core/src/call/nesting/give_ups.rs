@@ -1,8 +1,11 @@
 //! Remembers which calls have given up, so that the attempts of nested calls add up and do not multiply.
 
 use super::{CallId, Scope};
-use std::collections::BTreeSet;
+use crate::call::config::Site;
+use core::hash::Hash;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 
 /// How many give-ups one call remembers. With that many, the provider is taken to be down for all.
 const MOST_GIVE_UPS: usize = 4096;
@@ -13,6 +16,8 @@ type Path = u64;
 /// The calls inside one attempt that have given up on a retryable failure.
 #[derive(Default)]
 pub(super) struct GiveUps {
+    /// How many calls each site has made in this attempt, by its hash.
+    calls: BTreeMap<u64, u32>,
     /// The calls that gave up in earlier attempts. Each gets one attempt, until it succeeds.
     earlier: BTreeSet<Path>,
     /// The calls that gave up in this attempt. They count from the next one.
@@ -20,52 +25,46 @@ pub(super) struct GiveUps {
 }
 
 impl GiveUps {
-    /// Makes this attempt's give-ups count, as the record passes to the next attempt of its call.
-    pub fn end_attempt(&mut self) {
+    /// The [`ordinal`](CallId::ordinal) of a call from `site` that begins now.
+    pub fn next_ordinal(&mut self, site: Site) -> u32 {
+        let count = self.calls.entry(hash(site)).or_default();
+        core::mem::replace(count, count.wrapping_add(1))
+    }
+
+    /// The record for the next attempt of the same call, in which this attempt's give-ups count.
+    pub fn for_next_attempt(mut self) -> Self {
         self.earlier.append(&mut self.recent);
+        Self { earlier: self.earlier, ..Self::default() }
     }
-}
 
-/// Notes that `call`, which is inside `scope`, has given up.
-pub(super) fn record(scope: &Scope, call: CallId) {
-    for (attempt, path) in paths(scope, call) {
-        let mut give_ups = attempt.give_ups();
-        let GiveUps { earlier, recent } = &mut **give_ups.get_or_insert_default();
-        if earlier.len() + recent.len() < MOST_GIVE_UPS && !earlier.contains(&path) {
-            recent.insert(path);
+    pub fn record(&mut self, path: Path) {
+        if self.earlier.len() + self.recent.len() < MOST_GIVE_UPS && !self.earlier.contains(&path) {
+            self.recent.insert(path);
         }
     }
-}
 
-/// Whether `call` gave up in an earlier attempt of a call around it.
-pub(super) fn contains(scope: &Scope, call: CallId) -> bool {
-    paths(scope, call).any(|(attempt, path)| {
-        let is_in = |it: &GiveUps| it.earlier.contains(&path) || it.earlier.len() >= MOST_GIVE_UPS;
-        attempt.give_ups().as_deref().is_some_and(is_in)
-    })
-}
+    /// Whether the call gave up in an earlier attempt.
+    pub fn contains(&self, path: Path) -> bool {
+        self.earlier.contains(&path) || self.earlier.len() >= MOST_GIVE_UPS
+    }
 
-/// Gives `call` its retries back.
-pub(super) fn forget(scope: &Scope, call: CallId) {
-    for (attempt, path) in paths(scope, call) {
-        if let Some(give_ups) = &mut *attempt.give_ups() {
-            give_ups.earlier.remove(&path);
-            give_ups.recent.remove(&path);
-        }
+    /// Gives the call its retries back.
+    pub fn forget(&mut self, path: Path) {
+        self.earlier.remove(&path);
+        self.recent.remove(&path);
     }
 }
 
 /// Each attempt around `call` that it inherits from, with the path from that attempt down to it.
-fn paths(scope: &Scope, call: CallId) -> impl Iterator<Item = (&Scope, Path)> {
-    let extend = |path: Path, call: CallId| {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one((path, call))
-    };
-    let mut path = extend(0, call);
+pub(super) fn paths(scope: &Arc<Scope>, call: CallId) -> impl Iterator<Item = (Arc<Scope>, Path)> {
+    let mut path = hash(call);
     scope.inherited().filter(|scope| scope.is_attempt()).map(move |attempt| {
         let from_here = path;
-        if let Some(call) = attempt.call {
-            path = extend(path, call);
-        }
+        path = attempt.call.map_or(path, |call| hash((path, call)));
         (attempt, from_here)
     })
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

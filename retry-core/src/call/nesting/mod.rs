@@ -21,7 +21,7 @@
 //! | `current.rs` | the thread's current scope, how one is entered, and when it is allocated |
 //! | `outer.rs` | what a call asks and tells the scopes around it |
 //! | `step.rs` | the counts of effects |
-//! | `ordinals.rs`, `give_ups.rs` | how a call is known again in a retry, and the record of those that gave up |
+//! | `give_ups.rs` | how a call is known again in a retry, and the record of those that gave up |
 //! | `trail.rs` | the endpoints that have left a request unanswered |
 //! | `scoped.rs` | the future that runs work in a scope |
 //! | `carry.rs`, `within.rs` | the public functions |
@@ -32,9 +32,7 @@ mod scoped;
 mod terms;
 
 pub use scoped::{HoldsScope, Scoped};
-#[cfg(feature = "std")]
-use terms::{CallId, Kind, Terms};
-pub(super) use terms::{Deadline, Findings};
+pub(crate) use terms::{Deadline, Findings};
 
 #[cfg(feature = "std")]
 mod carry;
@@ -43,37 +41,26 @@ mod current;
 #[cfg(feature = "std")]
 mod give_ups;
 #[cfg(feature = "std")]
-mod ordinals;
-#[cfg(feature = "std")]
 mod outer;
 #[cfg(feature = "std")]
 mod scope;
 #[cfg(feature = "std")]
 mod step;
-#[cfg(os)]
-pub(crate) mod trail;
+#[cfg(feature = "std")]
+mod trail;
 #[cfg(os)]
 mod within;
 
-#[cfg(any(feature = "sqlx", os))]
-pub(crate) use step::Step;
+#[cfg(feature = "std")]
+use terms::{CallId, Kind, Terms};
 #[cfg(os)]
 pub use within::{within, within_async};
 #[cfg(feature = "std")]
-pub use {
-    carry::{carry, carry_async},
-    current::LazyScope,
-};
+pub use {carry::*, current::*};
 #[cfg(feature = "std")]
-pub(crate) use {current::is_any, outer::Outer, scope::Scope};
+pub(crate) use {outer::Outer, scope::Scope, step::Step, trail::*};
 
 #[cfg(not(feature = "std"))]
 mod alone;
 #[cfg(not(feature = "std"))]
-pub use alone::LazyScope;
-#[cfg(not(feature = "std"))]
-pub(crate) use alone::{Outer, is_any};
-#[cfg(any(feature = "test-util", os))]
-pub(crate) use current::current_attempt_may_repeat;
-#[cfg(os)]
-pub(crate) use current::{current_attempt_was_paced, current_idempotent};
+pub use alone::*;

@@ -53,11 +53,6 @@ impl<S: HoldsScope, F, X> Scoped<S, F, X> {
         let _entered = this.holder.scope().enter();
         this.work.set(None);
     }
-
-    #[cfg(all(feature = "tower", os))]
-    pub(crate) fn holder(self: Pin<&mut Self>) -> &mut S {
-        self.project().holder
-    }
 }
 
 impl<S: HoldsScope, F: Future, X: Future + Unpin> Future for Scoped<S, F, X> {

@@ -2,13 +2,13 @@
 
 use super::Scope;
 use core::mem;
-use core::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::Arc;
 
 /// Work that may take effect: a call, a request of an integration, or carried work.
 ///
 /// It counts from its start, and is taken off only if it ends with `may_have_effect` cleared. So a
 /// panic, a drop and a future that is left pending need no code of their own.
+#[derive(Default)]
 pub(crate) struct Step {
     /// The scope in which it began. Outside any, nothing counts it.
     pub(super) scope: Option<Arc<Scope>>,
@@ -17,21 +17,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    pub(super) const NONE: Self = Self { scope: None, is_repeatable: true, may_have_effect: false };
-
     /// A step that begins now, in the current scope. Dropping it ends it.
     pub(crate) fn new(is_repeatable: bool) -> Self {
-        let mut step = Self::NONE;
-        step.begin(is_repeatable);
+        let step = Self { scope: super::current::current(), is_repeatable, may_have_effect: true };
+        step.for_each_tally(|tally| tally.steps += 1);
         step
-    }
-
-    pub(super) fn begin(&mut self, is_repeatable: bool) {
-        (self.is_repeatable, self.may_have_effect) = (is_repeatable, true);
-        self.scope = super::current::current();
-        if let Some(scope) = &self.scope {
-            for_each_tally(scope, is_repeatable, |_, tally| tally.begin());
-        }
     }
 
     /// Ends a step that is known to have done nothing.
@@ -40,16 +30,48 @@ impl Step {
     }
 
     /// Forbids a retry of the attempts around the step, even of those that say `idempotent = true`.
-    #[cfg(feature = "sqlx")]
     pub(crate) fn no_retry(&self) {
-        self.scope.iter().filter_map(|scope| scope.attempts().next()).for_each(Scope::no_retry);
+        self.scope.iter().filter_map(|scope| scope.attempts().next()).for_each(|it| it.no_retry());
     }
 
     /// Says that the step has turned out to have done something that is not safe to repeat.
     pub(super) fn forbid_repeat(&mut self) {
-        let was_repeatable = mem::replace(&mut self.is_repeatable, false);
-        if let Some(scope) = self.scope.as_ref().filter(|_| was_repeatable) {
-            must_not_repeat(scope).for_each(|(_, tally)| tally.begin());
+        if mem::take(&mut self.is_repeatable) {
+            self.for_each_unrepeatable(|tally| tally.steps += 1);
+        }
+    }
+
+    fn end(&self) {
+        let may_have_effect = self.may_have_effect;
+        self.for_each_tally(|it| if may_have_effect { it.ended += 1 } else { it.steps -= 1 });
+    }
+
+    /// Visits each tally that counts the step. The nearest attempt is enough for one that is safe to repeat,
+    /// since the call of that attempt is a step of the next.
+    fn for_each_tally(&self, visit: impl Fn(&mut Tally)) {
+        if let Some(nearest) = self.scope.iter().flat_map(Scope::attempts).next() {
+            visit(&mut nearest.state().effects);
+        }
+        if !self.is_repeatable {
+            self.for_each_unrepeatable(visit);
+        }
+    }
+
+    /// Visits the attempts around, up to one whose call says `idempotent = true` for everything inside it.
+    fn for_each_unrepeatable(&self, visit: impl Fn(&mut Tally)) {
+        let attempts = self.scope.iter().flat_map(Scope::attempts);
+        for (depth, attempt) in
+            attempts.take_while(|it| !it.idempotent().is_stated_safe()).enumerate()
+        {
+            let state = &mut *attempt.state();
+            visit(if depth == 0 {
+                &mut state.unrepeatable
+            } else {
+                &mut state.unrepeatable_further_in
+            });
+            if state.terms.is_shielded {
+                break;
+            }
         }
     }
 }
@@ -57,64 +79,32 @@ impl Step {
 impl Drop for Step {
     #[inline]
     fn drop(&mut self) {
-        if let Some(scope) = &self.scope {
-            end(scope, self.is_repeatable, self.may_have_effect);
+        if self.scope.is_some() {
+            self.end();
         }
     }
-}
-
-fn end(scope: &Scope, is_repeatable: bool, may_have_effect: bool) {
-    for_each_tally(scope, is_repeatable, |attempt, tally| {
-        if !may_have_effect {
-            tally.steps.fetch_sub(1, SeqCst);
-        } else if attempt.is_bound.load(SeqCst) {
-            tally.ended.fetch_add(1, SeqCst);
-        }
-    });
-}
-
-/// Visits each tally that counts a step in `scope`, along with its attempt.
-fn for_each_tally(scope: &Scope, is_repeatable: bool, visit: impl Fn(&Scope, &Tally)) {
-    // The nearest attempt is enough: its own call is a step of the next one.
-    if let Some(nearest) = scope.attempts().next() {
-        visit(nearest, &nearest.effects);
-    }
-    if !is_repeatable {
-        must_not_repeat(scope).for_each(|(attempt, tally)| visit(attempt, tally));
-    }
-}
-
-/// The attempts around a step that is not safe to repeat, each with its tally for that step. They end
-/// before one whose call says `idempotent = true`, and so answers for everything inside it.
-fn must_not_repeat(scope: &Scope) -> impl Iterator<Item = (&Scope, &Tally)> {
-    let attempts = scope.attempts().take_while(|it| !it.idempotent().answers_for_all());
-    attempts.enumerate().map(|(depth, attempt)| match depth {
-        0 => (attempt, &attempt.unrepeatable),
-        _ => (attempt, &attempt.unrepeatable_further_in),
-    })
 }
 
 /// Counts the steps of one kind in one attempt.
 #[derive(Default)]
 pub(super) struct Tally {
     /// The steps that have begun, and are not known to have had no effect.
-    steps: AtomicUsize,
-    /// How many of those have ended. Progress frees an attempt from these, but not from a step that
-    /// still runs. Only an attempt that can report progress keeps this count.
-    ended: AtomicUsize,
+    steps: usize,
+    /// How many of those have ended. Progress frees an attempt from these, but not from a step that still runs.
+    ended: usize,
 }
 
 impl Tally {
-    fn begin(&self) {
-        self.steps.fetch_add(1, SeqCst);
+    pub fn forget_ended(&mut self) {
+        self.steps -= mem::take(&mut self.ended);
     }
 
-    pub fn forget_ended(&self) {
-        self.steps.fetch_sub(self.ended.swap(0, SeqCst), SeqCst);
+    pub fn keep_ended(&mut self) {
+        self.ended = 0;
     }
 
     /// Whether any step may have taken effect, or still may.
     pub fn any(&self) -> bool {
-        self.steps.load(SeqCst) > 0
+        self.steps > 0
     }
 }

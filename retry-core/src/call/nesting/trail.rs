@@ -1,9 +1,9 @@
 //! Remembers which endpoints have left a request of an attempt unanswered, so that its hedge and its retry
 //! begin at another one, whatever other calls have seen there.
 
-use super::Scope;
 use super::current::current;
-use crate::platform::{Moment, lock};
+use super::{Scope, Step};
+use crate::platform::Moment;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -32,9 +32,15 @@ impl Requests {
     }
 }
 
-/// Says that the current attempt starts its body a second time.
+/// Says that the current attempt starts its body a second time, so that a call in either may repeat its twin.
 pub(crate) fn hedge_begins() {
-    current().inspect(|scope| lock(&scope.requests).stop_waiting());
+    // Only one of the two outcomes is judged, so the other counts as a step that may have taken effect.
+    drop(Step::new(true));
+    if let Some(scope) = current() {
+        let mut state = scope.state();
+        state.requests.stop_waiting();
+        state.earlier_effect = true;
+    }
 }
 
 /// A round's link to the attempts around it.
@@ -60,13 +66,13 @@ impl Trail {
 
     /// When this endpoint was last sent a request that a hedge or a retry did not wait for.
     pub fn overdue(&self, index: usize) -> Option<Moment> {
-        let overdue = |it: &Scope| lock(&it.requests).0.get(&(self.list, index))?.overdue;
+        let overdue = |it: Arc<Scope>| it.state().requests.0.get(&(self.list, index))?.overdue;
         self.attempts().filter_map(overdue).max()
     }
 
     fn change(&self, index: usize, change: impl Fn(&mut ToEndpoint)) {
         for attempt in self.attempts() {
-            let Requests(requests) = &mut *lock(&attempt.requests);
+            let Requests(requests) = &mut attempt.state().requests;
             let to_endpoint = requests.entry((self.list, index)).or_default();
             change(to_endpoint);
             if to_endpoint.unanswered == 0 && to_endpoint.overdue.is_none() {
@@ -75,7 +81,7 @@ impl Trail {
         }
     }
 
-    fn attempts(&self) -> impl Iterator<Item = &Scope> {
-        self.scope.iter().flat_map(|scope| scope.attempts())
+    fn attempts(&self) -> impl Iterator<Item = Arc<Scope>> {
+        self.scope.iter().flat_map(Scope::attempts)
     }
 }

@@ -74,15 +74,8 @@ impl HoldsScope for Within {
     }
 }
 
-#[cfg_attr(not(feature = "test-util"), allow(unused_variables))]
 fn terms(outer: Option<&Scope>, clock: Clock<'_>, limit: Duration) -> Terms {
-    #[cfg(feature = "test-util")]
-    let skipped = outer.map_or(Duration::ZERO, Scope::skipped);
-    #[cfg(feature = "test-util")]
-    let limit = limit.saturating_add(skipped);
-    Terms {
-        #[cfg(feature = "test-util")]
-        skipped,
-        ..Terms::until(Deadline::on(clock, clock.after(limit)))
-    }
+    let skipped = outer.map_or(Duration::ZERO, |scope| scope.state().terms.skipped);
+    let deadline = Deadline::on(clock, clock.after(limit.saturating_add(skipped)));
+    Terms { deadline: deadline.unwrap_or_default(), skipped, ..Terms::default() }
 }

@@ -107,7 +107,7 @@ pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Con
             }
             // These can come with a 400, which would otherwise make them certain.
             if code == STILL_RUNNING_CODE || TRANSIENT_CODES.contains(&code) {
-                verdict = verdict.in_doubt().blame(Provider::Down);
+                verdict = verdict.in_doubt().with_provider(Provider::Down);
             }
             verdict
         }
@@ -171,7 +171,7 @@ fn judge(error: &impl HasStatus, status: u16) -> Verdict {
     let wait = error.retry_after();
     let verdict = status_verdict(status, wait).after(wait);
     let is_outage = verdict.is_retry() && (status == 408 || status >= 500);
-    let verdict = if is_outage { verdict.blame(Provider::Down) } else { verdict.of_type() };
+    let verdict = if is_outage { verdict.with_provider(Provider::Down) } else { verdict.of_type() };
     if error.may_follow_redirect() { verdict.in_doubt() } else { verdict }
 }
 

@@ -188,7 +188,7 @@ pub const fn transient<E: Transient>() -> impl Condition<E> + Copy {
 
     impl<E: Transient> Condition<E> for OwnVerdict {
         fn check(&self, error: &E, _: &Context) -> Verdict {
-            error.verdict().of_type().pin_doubt()
+            error.verdict().of_type().keep_doubt()
         }
 
         fn judges_writes(&self) -> bool {

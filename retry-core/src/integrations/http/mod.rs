@@ -89,7 +89,7 @@ pub fn otlp<R: Response>(response: &R) -> Verdict {
             with_doubt(response, status_verdict(status, None).after(retry_after(headers)))
         }
         status => with_doubt(response, status_verdict(status, None))
-            .pin_doubt()
+            .keep_doubt()
             .decide(Decision::Stop)
             .after(None),
     }
@@ -131,7 +131,7 @@ fn as_advised(verdict: Verdict, headers: &HeaderMap) -> Verdict {
         values(headers, &OVERRIDE_HEADERS).flat_map(list).any(|it| it.eq_ignore_ascii_case(word))
     };
     if says("false") {
-        verdict.pin_doubt().decide(Decision::Stop)
+        verdict.keep_doubt().decide(Decision::Stop)
     } else if says("true") {
         verdict.decide(Decision::Retry)
     } else {

@@ -3,9 +3,9 @@
 //! A `reqwest::Error` does not say which request it belongs to. So the body of a request that is safe
 //! to repeat is wrapped, and says so in each of its errors.
 
-use crate::call::last_poll::poll_cut;
 use crate::call::race::timed;
 use crate::condition::chain;
+use crate::platform::last_poll::poll_cut;
 use bytes::Bytes;
 use core::error::Error;
 use core::fmt;

@@ -111,7 +111,7 @@ impl HttpError {
 
 impl Transient for HttpError {
     fn verdict(&self) -> Verdict {
-        self.verdict.pin_doubt()
+        self.verdict.keep_doubt()
     }
 
     fn verdict_on_source(error: &(dyn Error + 'static)) -> Option<Verdict> {

@@ -18,12 +18,18 @@ pub(super) struct Exchange {
     step: Option<Step>,
 }
 
+/// Whether a request is safe to send again.
+pub(super) fn is_idempotent(method: &Method, headers: &HeaderMap) -> bool {
+    method.is_idempotent() || has_key(headers)
+}
+
+fn has_key(headers: &HeaderMap) -> bool {
+    headers.get("idempotency-key").is_some_and(|key| !key.as_bytes().trim_ascii().is_empty())
+}
+
 impl Exchange {
     pub(super) fn begin(method: &Method, headers: &HeaderMap) -> Self {
-        let has_key = headers
-            .get("idempotency-key")
-            .is_some_and(|key| !key.as_bytes().trim_ascii().is_empty());
-        let idempotent = has_key || method.is_idempotent();
+        let (has_key, idempotent) = (has_key(headers), is_idempotent(method, headers));
         let step = (!method.is_safe()).then(|| Step::new(idempotent));
         Self { has_key, idempotent, is_sent_once: true, step }
     }

@@ -1,6 +1,6 @@
 //! The error of a whole transaction.
 
-use super::Failure;
+use super::ErrorKind;
 use crate::{Rejected, TimedOut, Transient, Verdict};
 use core::convert::Infallible;
 use core::error::Error;
@@ -47,11 +47,11 @@ impl TransactionError {
 
 impl<E: Transient> TransactionError<E> {
     /// The failure of a statement that a body passed on in this error.
-    pub(super) fn failure(&self) -> Option<Failure> {
+    pub(super) fn kind(&self) -> Option<ErrorKind> {
         match self {
-            Self::RolledBack(error) | Self::Statement(error) => Some(Failure::of(error)),
-            Self::Aborted(reason) => reason.verdict().sql,
-            Self::Other(error) => Failure::in_chain(&**error),
+            Self::RolledBack(error) | Self::Statement(error) => Some(ErrorKind::of(error)),
+            Self::Aborted(reason) => ErrorKind::of_verdict(reason.verdict()),
+            Self::Other(error) => ErrorKind::in_chain(&**error),
             Self::InDoubt(_) | Self::EndedEarly(_) | Self::TimedOut => None,
         }
     }
@@ -59,7 +59,7 @@ impl<E: Transient> TransactionError<E> {
 
 impl<E: Transient> Transient for TransactionError<E> {
     fn verdict(&self) -> Verdict {
-        let rolled_back = self.failure().map(Failure::after_rollback);
+        let rolled_back = self.kind().map(ErrorKind::after_rollback);
         match self {
             Self::RolledBack(_) | Self::Other(_) => rolled_back.unwrap_or(Verdict::stop()),
             Self::InDoubt(error) => error.verdict().in_doubt().not_idempotent(),

@@ -9,13 +9,13 @@
 mod begin;
 mod discard;
 mod error;
-mod failure;
 mod fence;
+mod kind;
 mod open;
 mod statement;
 mod transaction;
 mod warnings;
 
 pub use error::TransactionError;
-pub(crate) use failure::Failure;
+use kind::ErrorKind;
 pub use transaction::transaction;

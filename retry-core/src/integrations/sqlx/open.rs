@@ -9,7 +9,7 @@
 
 use super::TransactionError::{self, EndedEarly, InDoubt, Other, RolledBack, Statement};
 use super::warnings::{KEPT_WRITES, ROLL_BACK};
-use super::{Failure, begin::Driver, discard::Discard, fence};
+use super::{ErrorKind, begin::Driver, discard::Discard, fence};
 use crate::Transient;
 use crate::call::nesting::Step;
 use sqlx::{AssertSqlSafe, Connection, Database, Executor, Transaction};
@@ -60,7 +60,7 @@ where
     pub async fn commit<E: Transient>(mut self) -> Result<(), TransactionError<E>> {
         // PostgreSQL would answer the `COMMIT` of a spoilt one by rolling back, with no error.
         if let Err(error) = self.ask("RELEASE SAVEPOINT retry_core").await {
-            if !matches!(Failure::of(&error), Failure::Lost | Failure::Spoilt) {
+            if !matches!(ErrorKind::of(&error), ErrorKind::Lost | ErrorKind::Spoilt) {
                 self.writes = Writes::Split;
             }
             return Err(self.roll_back(Statement(error)).await);
@@ -76,7 +76,7 @@ where
         };
         answer.map_err(|error| {
             // Only the server can say that it did not commit.
-            if !Failure::of(&error).refuses_commit() {
+            if !ErrorKind::of(&error).refuses_commit() {
                 return InDoubt(error);
             }
             step.into_iter().for_each(Step::had_no_effect);
@@ -89,13 +89,13 @@ where
         mut self,
         mut error: TransactionError<E>,
     ) -> TransactionError<E> {
-        let failure = error.failure();
-        if self.is_fenced() && failure == Some(Failure::ReadOnly) {
+        let kind = error.kind();
+        if self.is_fenced() && kind == Some(ErrorKind::ReadOnly) {
             // The write may have met the fence.
             self.writes = Writes::Split;
         }
         // A deadlock has rolled back already, and the next statement would clear its warning.
-        let is_conflict = self.is_fenced() && failure == Some(Failure::Conflict);
+        let is_conflict = self.is_fenced() && kind == Some(ErrorKind::Conflict);
         let has_warned = is_conflict && self.keeps_writes("").await.unwrap_or(false);
         if has_warned {
             self.writes = Writes::Split;
@@ -105,9 +105,9 @@ where
                 self.writes = Writes::Split;
             }
             Ok(()) => self.writes = Writes::Uncommitted,
-            Err(lost) if Failure::of(&lost) == Failure::Lost => {
+            Err(lost) if ErrorKind::of(&lost) == ErrorKind::Lost => {
                 // anyhow hides a lost connection, and a pooler may report one by a code of its own.
-                let is_vague = matches!(failure, None | Some(Failure::Unknown));
+                let is_vague = matches!(kind, None | Some(ErrorKind::Unknown));
                 if is_vague && matches!(error, Statement(_) | Other(_)) {
                     error = Statement(lost);
                 }

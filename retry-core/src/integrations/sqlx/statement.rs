@@ -1,6 +1,6 @@
 //! The verdict on one statement, about whose surroundings nothing is known.
 
-use super::Failure;
+use super::ErrorKind;
 use crate::{Rejected, TimedOut, Transient, Verdict};
 use sqlx::Error;
 use std::io;
@@ -21,16 +21,16 @@ use std::io;
 /// is one. The statement would fail again there, or be committed without those before it.
 impl Transient for Error {
     fn verdict(&self) -> Verdict {
-        let failure = Failure::of(self);
-        let mut verdict = match (self, failure) {
-            (Self::Io(error), Failure::Unavailable) => error.verdict(),
+        let kind = ErrorKind::of(self);
+        let mut verdict = match (self, kind) {
+            (Self::Io(error), ErrorKind::Unavailable) => error.verdict(),
             (Self::Io(error), _) => error.verdict().unsure().not_idempotent(),
-            (_, Failure::Unavailable) => Verdict::retry().no_effect(),
-            (_, Failure::Denied) => Verdict::stop().no_effect(),
-            (_, Failure::Lost | Failure::Busy) => Verdict::retry().not_idempotent(),
+            (_, ErrorKind::Unavailable) => Verdict::retry().no_effect(),
+            (_, ErrorKind::Denied) => Verdict::stop().no_effect(),
+            (_, ErrorKind::Lost | ErrorKind::Busy) => Verdict::retry().not_idempotent(),
             _ => Verdict::stop().not_idempotent(),
         };
-        verdict.sql = Some(failure);
+        verdict.tag = Some(kind as u8);
         verdict
     }
 

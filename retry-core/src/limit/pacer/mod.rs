@@ -159,7 +159,6 @@ impl Pacer {
     }
 
     /// Whether it holds calls back right now.
-    #[cfg(os)]
     pub(crate) fn is_active(&self) -> bool {
         let state = lock(self.state());
         state.controller.is_paused() || state.queue.len() > 0
@@ -170,7 +169,6 @@ impl Pacer {
     }
 
     /// Moves the pacer's time on by a wait that a test has skipped.
-    #[cfg(feature = "test-util")]
     pub(crate) fn skip(&self, delay: Duration) {
         lock(self.state()).now += delay.as_secs_f64().min(1e9);
     }

@@ -1,6 +1,7 @@
 //! With an operating system.
 
 mod clock;
+pub(crate) mod last_poll;
 mod random;
 mod sleep;
 

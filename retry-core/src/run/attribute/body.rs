@@ -53,10 +53,10 @@ pub struct Spares<Body>(pub Option<Body>);
 #[inline]
 pub fn next_body<Body: Spare<L::Types>, L: List>(
     Spares(spare): &mut Spares<Body>,
-    may_retry: bool,
+    needs_spare: bool,
     _: Type<L>,
 ) -> ArgumentsMustBeSyncOrInKeep<Body> {
-    let next = spare.as_ref().filter(|_| may_retry).map(Body::spare);
+    let next = spare.as_ref().filter(|_| needs_spare).map(Body::spare);
     let body = core::mem::replace(spare, next).expect("no attempt follows the last");
     ArgumentsMustBeSyncOrInKeep(body)
 }

@@ -70,8 +70,8 @@ pub fn borrowed_condition<E, F, C: Condition<E, F> + ?Sized>(_: &E, when: &C) ->
 }
 
 #[inline]
-pub fn is_failure(verdict: &Verdict) -> bool {
-    verdict.is_failure()
+pub fn failure(answer: impl Into<Verdict>) -> Option<Verdict> {
+    Some(answer.into()).filter(Verdict::is_failure)
 }
 
 #[diagnostic::on_unimplemented(

@@ -5,6 +5,7 @@
 //! the first that applies answers. Each layer is a type of its own, so that the compiler has only
 //! one `impl` to try there. Only that of [`ask_async`] runs.
 
+use crate::call::Call;
 use core::marker::PhantomData;
 use core::ops::Deref;
 use core::pin::Pin;
@@ -101,8 +102,8 @@ macro_rules! async_question {
         impl<T: Lent<Target: tokio::io::$bound>> $name<T> {
             #[deprecated = "a retry would find this argument half-used, so the function makes only one attempt: \
                             pass the data in a buffer, or add it to `keep(..)` if the body rewinds or resumes it"]
-            pub fn is_half_used(&self) -> bool {
-                true
+            pub fn tell(&self, call: &mut Call) {
+                call.make_last(crate::Reason::NotIdempotent);
             }
         }
 
@@ -122,9 +123,7 @@ async_question!(AsyncWriter, AsyncWrite, NotAsyncIo = NotAsyncIo);
 
 impl NotAsyncIo {
     #[inline]
-    pub fn is_half_used(&self) -> bool {
-        false
-    }
+    pub fn tell(&self, _: &mut Call) {}
 }
 
 /// A mutable reference, in one of the forms that each attempt borrows again.

@@ -23,15 +23,13 @@ pub use {
 
 pub use crate::__real as real;
 pub use crate::call::Call;
-pub use crate::call::body_steps::{BodySteps, Counter, resumed, step};
+pub use crate::call::body_steps::{BodySteps, Counter, Stoppable, resumed, step, stoppable};
 pub use crate::call::config::{Config, Idempotent, Site};
 #[cfg(os)]
-pub use crate::call::hedging::{Again, Hedged, Hedging, hedged_fn};
+pub use crate::call::hedging::{Bodies, Hedged, Hedging, hedged};
 pub use crate::call::nesting::{HoldsScope, LazyScope, Scoped};
 pub use crate::call::race::{Cancel, Race, timed};
-pub use crate::call::running::Running;
-pub use crate::call::stopping::{stoppable, stoppable_async, unless_stopped};
-pub use crate::call::wait::{Admission, Retry, Wait};
+pub use crate::call::retry::Retry;
 pub use crate::classify::transient::MOST_POINTERS;
 pub use crate::limit::{Limits, Shared};
 pub use crate::platform::Clock;
@@ -42,7 +40,6 @@ pub use crate::platform::{Timer, sleep_async, timer};
 pub use crate::run::retrier::environment::Then;
 pub use crate::run::retrier::stored::Stored;
 pub use crate::{Attempt, Jitter, Policy, PolicyBuilder, Reason, Verdict};
-pub use core::future::pending;
 pub use core::option::Option::{self, None, Some};
 pub use core::pin::Pin;
 pub use core::result::Result::{self, Err, Ok};

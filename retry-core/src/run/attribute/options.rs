@@ -1,8 +1,8 @@
 //! Timeouts, `budget`, `breaker`, `on_retry` and `or_else`.
 
 use crate::call::config::{Config, Idempotent};
-use crate::call::wait::Retry;
-use crate::{Budget, Rejected, RetryEvent, TimedOut};
+use crate::call::retry::Retry;
+use crate::{Rejected, RetryEvent, TimedOut};
 use core::ops::Deref;
 use core::time::Duration;
 
@@ -54,12 +54,6 @@ impl<E: From<Rejected>> FromRejected for E {
     fn rejected() -> Self {
         Rejected.into()
     }
-}
-
-/// Lets a `&Arc<Budget>` or a `&LazyLock<Budget>` coerce.
-#[inline]
-pub fn budget(budget: &Budget) -> &Budget {
-    budget
 }
 
 /// What a call with no arguments may give as a limit. An `Arc` from it may be one that it has just

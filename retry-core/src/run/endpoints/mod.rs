@@ -7,7 +7,6 @@ use crate::call::config::Site;
 use crate::condition::{Condition, transient};
 use crate::platform::lock;
 use crate::{ConfigError, Transient};
-use core::future::pending;
 use core::ops::ControlFlow::Break;
 use memory::Memory;
 use round::{Form, Round};
@@ -178,8 +177,8 @@ impl<T> Endpoints<T> {
     ) -> Result<U, E> {
         let mut round = Round::begin(&self.memory, form, when.judges_writes());
         loop {
-            let (index, attempt) = round.next();
-            let outcome = attempt.run(|| request(&self.all[index]));
+            let (index, call) = round.next();
+            let outcome = call.run(|| request(&self.all[index]));
             if let Break(outcome) = round.conclude(outcome, &when) {
                 return outcome;
             }
@@ -194,9 +193,9 @@ impl<T> Endpoints<T> {
     ) -> Result<U, E> {
         let mut round = Round::begin(&self.memory, form, when.judges_writes());
         loop {
-            let (index, attempt) = round.next();
+            let (index, call) = round.next();
             let body = async { request(&self.all[index]).await };
-            let outcome = attempt.run_async(pending::<()>(), body).await;
+            let outcome = call.run_async(body).await;
             if let Break(outcome) = round.conclude(outcome, &when) {
                 return outcome;
             }

@@ -3,8 +3,7 @@
 use super::memory::{Memory, Request};
 use crate::Verdict;
 use crate::call::config::{Config, Idempotent, Site};
-use crate::call::nesting::trail::Trail;
-use crate::call::running::Running;
+use crate::call::nesting::Trail;
 use crate::call::{Call, nesting, telemetry};
 use crate::classify::verdict::Provider;
 use crate::condition::Condition;
@@ -28,11 +27,16 @@ pub(super) struct Form {
     pub has_condition: bool,
 }
 
+impl Form {
+    fn config(&self, idempotent: Idempotent) -> Config<'_> {
+        let clock = if self.is_async { Clock::Async } else { Clock::Sync };
+        Config { idempotent, ..Config::new(&self.site, clock) }
+    }
+}
+
 /// One pass over the endpoints, as far as it has come.
 pub(super) struct Round<'a, E> {
     memory: &'a Mutex<Memory>,
-    /// The attempt that an endpoint is asked in.
-    attempt: Running,
     call: Call,
     trail: Trail,
     form: Form,
@@ -49,8 +53,7 @@ impl<'a, E> Round<'a, E> {
         let idempotent = nesting::current_idempotent();
         let mut round = Self {
             memory,
-            attempt: Running::default(),
-            call: Call::NEW,
+            call: Call::start(writes, &form.config(idempotent)),
             trail: Trail::new(memory),
             form,
             idempotent,
@@ -59,20 +62,17 @@ impl<'a, E> Round<'a, E> {
             best: None,
         };
         round.left = lock(memory).order(round.now(), |index| round.trail.overdue(index));
-        round.call.start(writes, &round.config(&form.site));
         round
     }
 
-    /// The next endpoint, and the attempt to ask it in.
-    pub fn next(&mut self) -> (usize, &mut Running) {
-        let index = self.left.pop().expect("a round ends with its last endpoint");
-        let (site, now) = (self.form.site, self.now());
-        let config = self.config(&site);
-        self.attempt = Running::default();
-        self.call.begin(&mut self.attempt, &config);
+    /// Begins the attempt at the next endpoint. Gives its index, and the call to ask it in.
+    pub fn next(&mut self) -> (usize, &mut Call) {
+        let (index, now) =
+            (self.left.pop().expect("a round ends with its last endpoint"), self.now());
+        self.call.begin(&self.form.config(self.idempotent));
         self.asking = Some(lock(self.memory).request(index, now));
         self.trail.sent(index, now);
-        (index, &mut self.attempt)
+        (index, &mut self.call)
     }
 
     /// Counts an endpoint's outcome, and gives that of the round if it ends.
@@ -82,18 +82,18 @@ impl<'a, E> Round<'a, E> {
         when: &impl Condition<E, F>,
     ) -> ControlFlow<Result<U, E>> {
         let request = self.asking.take().expect("an endpoint was asked");
-        let (site, now) = (self.form.site, self.now());
+        let now = self.now();
         self.trail.answered(request.index);
         self.update(|memory| {
             if outcome.is_ok() {
                 memory.worked(request, now);
             }
-            memory.ended(request, self.attempt.was_paced());
+            memory.ended(request, self.call.findings().paced);
         });
         let Err(error) = outcome else { return Break(outcome) };
-        let verdict = when.check(&error, &self.call.context(&self.attempt));
-        let may_move_on = self.call.may_fail_over(&self.attempt, &verdict, &self.config(&site));
-        self.blame(request, &verdict, now);
+        let verdict = when.check(&error, &self.call.context());
+        let may_move_on = self.call.may_fail_over(verdict, &self.form.config(self.idempotent));
+        self.count_failure(request, &verdict, now);
         if !may_move_on {
             return Break(Err(error));
         }
@@ -111,7 +111,7 @@ impl<'a, E> Round<'a, E> {
     }
 
     /// Counts a failure against its endpoint, as far as it says anything about other requests.
-    fn blame(&self, request: Request, verdict: &Verdict, now: Moment) {
+    fn count_failure(&self, request: Request, verdict: &Verdict, now: Moment) {
         if !verdict.may_succeed_elsewhere() || is_refusal(verdict) {
             return;
         }
@@ -123,13 +123,8 @@ impl<'a, E> Round<'a, E> {
         });
     }
 
-    fn config<'s>(&self, site: &'s Site) -> Config<'s> {
-        let clock = if self.form.is_async { Clock::Async } else { Clock::Sync };
-        Config { idempotent: self.idempotent, ..Config::new(site, clock) }
-    }
-
     fn now(&self) -> Moment {
-        self.config(&self.form.site).clock.now()
+        self.form.config(self.idempotent).clock.now()
     }
 
     /// Changes the memory, and reports it if rounds begin elsewhere from now on.
@@ -140,7 +135,7 @@ impl<'a, E> Round<'a, E> {
         let to = memory.current;
         drop(memory);
         if from != to {
-            telemetry::endpoint_changed(self.config(&self.form.site).name(), from, to);
+            telemetry::endpoint_changed(self.form.config(self.idempotent).name(), from, to);
         }
     }
 }
@@ -154,8 +149,8 @@ fn is_refusal(verdict: &Verdict) -> bool {
 impl<E> Drop for Round<'_, E> {
     fn drop(&mut self) {
         let Some(request) = self.asking else { return };
-        self.update(|memory| memory.ended(request, self.attempt.was_paced()));
-        if !self.attempt.was_paced() {
+        self.update(|memory| memory.ended(request, self.call.findings().paced));
+        if !self.call.findings().paced {
             let was_hedged = self.trail.overdue(request.index) >= Some(request.sent_at);
             self.update(|memory| memory.missed(request, !was_hedged));
             lock(self.memory).hung(request, self.now());

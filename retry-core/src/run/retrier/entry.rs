@@ -1,14 +1,12 @@
 //! The ways to run a closure.
 
 use super::Retrier;
-use super::held::Stashed;
-use super::loops::Argument;
+use super::loops::{Argument, NO_CANCEL};
 use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng, Sees, Sleep};
 use crate::call::config::Site;
 use crate::condition::Condition;
 use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
-use core::future::pending;
 use core::pin::pin;
 
 /// Calls `operation` until it succeeds, its error is not [`Transient`] or `policy` says stop.
@@ -27,7 +25,6 @@ use core::pin::pin;
 ///
 /// # Errors
 /// The last error, with the reason for stopping.
-#[inline]
 #[track_caller]
 pub fn retry<T, E: Transient>(
     policy: impl Borrow<Policy>,
@@ -61,7 +58,6 @@ where
 ///
 /// # Errors
 /// The last error, with the reason for stopping.
-#[inline]
 #[track_caller]
 pub fn retry_async<T, E: Transient, F: Future<Output = Result<T, E>>>(
     policy: impl Borrow<Policy>,
@@ -71,14 +67,10 @@ where
     for<'a> Env: AsyncSleep + Clock + Rng,
 {
     let (retrier, site) = (Retrier::new(*policy.borrow()), site(&operation));
-    let (cancel, timer) = (pending::<()>(), |_| pending::<()>());
-    Retrier::run_async::<Stashed<E>, _, _, _, _>(retrier, site, cancel, timer, move |()| {
-        operation()
-    })
+    Retrier::run_plain(retrier, site, move |()| operation())
 }
 
 /// A closure is known by the place where it is passed, and named after the function that has it.
-#[inline]
 #[track_caller]
 fn site<O>(_: &O) -> Site {
     Site::of::<O>()
@@ -93,7 +85,6 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ///
     /// # Panics
     /// If the retrier has a timeout, which cannot interrupt a sync closure.
-    #[inline]
     #[track_caller]
     pub fn retry<U>(&self, mut operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
     where
@@ -119,7 +110,6 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ///
     /// # Panics
     /// If the retrier has a timeout, which cannot interrupt a sync closure.
-    #[inline]
     #[track_caller]
     pub fn retry_with<U>(
         &self,
@@ -137,7 +127,6 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ///
     /// # Errors
     /// The last error, with the reason for stopping.
-    #[inline]
     #[track_caller]
     pub fn retry_async<U, F: Future<Output = Result<U, E>>>(
         &self,
@@ -148,16 +137,15 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         W: Condition<E>,
         V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
     {
-        self.run_timed::<Stashed<E>, _, _, _>(site(&operation), pending::<()>(), move |()| {
-            operation()
-        })
+        Self::run_plain(self, site(&operation), move |()| operation())
     }
 
     /// [`retry_async`](Self::retry_async) for a closure that takes its [`Attempt`].
     ///
+    /// Its future is `Send` only if the outcome is, since a `no_retry` during a wait makes that the result.
+    ///
     /// # Errors
     /// The last error, with the reason for stopping.
-    #[inline]
     #[track_caller]
     pub fn retry_async_with<U, F: Future<Output = Result<U, E>>>(
         &self,
@@ -168,7 +156,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         W: Condition<E>,
         V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
     {
-        self.run_timed::<Stashed<E>, _, _, _>(site(&operation), pending::<()>(), operation)
+        Self::run_async::<Result<U, E>, _, _, _>(self, site(&operation), NO_CANCEL, operation)
     }
 
     /// Lets `cancel` end the waiting of one call: a `&CancelToken` for `retry`, or any future
@@ -283,6 +271,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
         X: IntoFuture,
     {
         let cancel = pin!(self.cancel.into_future());
-        self.retrier.run_timed::<Option<Result<U, E>>, _, _, _>(site, cancel, operation).await
+        Retrier::run_async::<Result<U, E>, _, _, _>(self.retrier, site, Some(cancel), operation)
+            .await
     }
 }

@@ -3,48 +3,62 @@
 //! A future that can hold a value is `Send` only if that value is. So a type says what is held.
 
 use crate::Rejected;
+#[cfg(feature = "std")]
+use {super::parts::Sees, std::boxed::Box};
 
-/// The room for the last outcome in the loop's future.
-pub(super) trait Held<U, E>: Default {
-    fn hold(outcome: Result<U, E>, refusal: Option<Refusal<E>>) -> Self;
+/// The last outcome, in the form that the loop's future holds.
+pub(super) trait Held<U, E>: Sized {
+    fn hold(outcome: Result<U, E>, refusal: Option<Refusal<E>>) -> Option<Self>;
 
     fn take(self) -> Option<Result<U, E>>;
 }
 
-/// A call with `cancel` holds any outcome.
-impl<U, E> Held<U, E> for Option<Result<U, E>> {
-    fn hold(outcome: Result<U, E>, _: Option<Refusal<E>>) -> Self {
+/// A call with `cancel` or an `Attempt` holds any outcome. So does every call without an allocator.
+impl<U, E> Held<U, E> for Result<U, E> {
+    fn hold(outcome: Self, _: Option<Refusal<E>>) -> Option<Self> {
         Some(outcome)
     }
 
-    fn take(self) -> Self {
-        self
+    fn take(self) -> Option<Self> {
+        Some(self)
     }
 }
 
-/// Any other call holds only an error, and only if its retrier can refuse an attempt.
-pub(super) type Stashed<E> = Option<Stash<E>>;
+/// Any other call holds a value only for `when_ok`, and an error only if its retrier can refuse an attempt.
+#[cfg(feature = "std")]
+pub(super) struct Stash<T: ?Sized, E>(Result<Box<T>, SendError<E>>);
 
-impl<U, E> Held<U, E> for Stashed<E> {
-    fn hold(outcome: Result<U, E>, refusal: Option<Refusal<E>>) -> Self {
-        Some((refusal?.stash)(outcome.err()?))
+/// This is `Send` for every `E`, because it can be made only of one that is.
+#[cfg(feature = "std")]
+type SendError<E> = Box<dyn FnOnce() -> E + Send>;
+
+#[cfg(feature = "std")]
+impl<U, T: Sees<U> + ?Sized, E> Held<U, E> for Stash<T, E> {
+    fn hold(outcome: Result<U, E>, refusal: Option<Refusal<E>>) -> Option<Self> {
+        Some(Self(match outcome {
+            Ok(value) => Ok(T::keep(value)?),
+            Err(error) => Err((refusal?.stash)(error)),
+        }))
     }
 
     fn take(self) -> Option<Result<U, E>> {
-        self.map(|stash| Err(stash.take()))
+        self.0.map(T::take).map_err(|error| error()).transpose()
     }
 }
 
 /// What a retrier that can refuse an attempt knows of its error type.
 pub(super) struct Refusal<E> {
     pub rejected: fn() -> E,
-    stash: fn(E) -> Stash<E>,
+    #[cfg(feature = "std")]
+    stash: fn(E) -> SendError<E>,
 }
 
 impl<E: From<Rejected> + Send + 'static> Refusal<E> {
-    pub fn new() -> Self {
-        Self { rejected: || Rejected.into(), stash: Stash::new }
-    }
+    pub const NEW: Self = Self {
+        rejected: || Rejected.into(),
+        #[cfg(feature = "std")]
+        stash: |error| Box::new(|| error),
+    };
 }
 
 impl<E> Clone for Refusal<E> {
@@ -54,29 +68,3 @@ impl<E> Clone for Refusal<E> {
 }
 
 impl<E> Copy for Refusal<E> {}
-
-/// An error in a form that is `Send` for every `E`, because it can be made only of one that is.
-#[cfg(feature = "std")]
-pub(super) struct Stash<E>(std::boxed::Box<dyn FnOnce() -> E + Send>);
-
-/// Without an allocator, the error is held as it is.
-#[cfg(not(feature = "std"))]
-pub(super) struct Stash<E>(E);
-
-impl<E> Stash<E> {
-    fn new(error: E) -> Self
-    where
-        E: Send + 'static,
-    {
-        #[cfg(feature = "std")]
-        let error = std::boxed::Box::new(|| error);
-        Self(error)
-    }
-
-    fn take(self) -> E {
-        let error = self.0;
-        #[cfg(feature = "std")]
-        let error = error();
-        error
-    }
-}

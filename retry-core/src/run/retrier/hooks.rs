@@ -5,9 +5,11 @@ use crate::condition::Condition;
 use crate::limit::{Limits, Shared};
 use crate::{Context, RetryEvent, Transient, Verdict};
 use core::ops::Deref;
+#[cfg(feature = "std")]
+use std::boxed::Box;
 
 /// The `T` of a [`Retrier`](crate::Retrier) without `when_ok`, which serves calls of any `Ok` type.
-pub trait AnyValue: core::fmt::Debug {}
+pub trait AnyValue: core::fmt::Debug + Send {}
 
 impl AnyValue for () {}
 
@@ -19,11 +21,35 @@ pub trait Sees<U> {
     /// The value as the retrier's hooks get it.
     #[doc(hidden)]
     fn see(value: &U) -> &Self;
+
+    /// Keeps the value during a wait, if the retrier can call it a failure.
+    #[doc(hidden)]
+    #[cfg(feature = "std")]
+    fn keep(_: U) -> Option<Box<Self>> {
+        None
+    }
+
+    /// Gives back what was kept.
+    #[doc(hidden)]
+    #[cfg(feature = "std")]
+    fn take(self: Box<Self>) -> Option<U> {
+        None
+    }
 }
 
 impl<U> Sees<U> for U {
     fn see(value: &U) -> &U {
         value
+    }
+
+    #[cfg(feature = "std")]
+    fn keep(value: U) -> Option<Box<U>> {
+        Some(Box::new(value))
+    }
+
+    #[cfg(feature = "std")]
+    fn take(self: Box<U>) -> Option<U> {
+        Some(*self)
     }
 }
 

@@ -90,6 +90,8 @@ pub(crate) struct Settings<E> {
     policy: Policy,
     name: Option<&'static str>,
     pub idempotent: Idempotent,
+    /// Whether the work cannot be done twice, as a request that cannot be cloned.
+    pub is_once: bool,
     inherit: bool,
     timeout: Option<Duration>,
     /// Makes the error of a cut attempt. Only the setter of `timeout` knows that `E` has this conversion.
@@ -104,6 +106,7 @@ impl<E> Settings<E> {
             policy,
             name: None,
             idempotent: Idempotent::Unstated,
+            is_once: false,
             inherit: true,
             timeout: None,
             timed_out: None,
@@ -222,7 +225,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     where
         E: From<Rejected> + Send + 'static,
     {
-        self.settings.refusal = Some(Refusal::new());
+        self.settings.refusal = Some(Refusal::NEW);
         self.with(WithLimit(breaker))
     }
 
@@ -235,15 +238,15 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     where
         E: From<Rejected> + Send + 'static,
     {
-        self.settings.refusal = Some(Refusal::new());
+        self.settings.refusal = Some(Refusal::NEW);
         self.with(WithLimit(pacer))
     }
 
     /// Lets a `&Hedge` or an `Arc<Hedge>` call the closure a second time when the first is slow.
     ///
-    /// A call panics if it is sync, or if the retrier says neither [`read_only`](Self::read_only) nor
-    /// [`idempotent(true)`](Self::idempotent). The tower layer needs neither: it hedges the requests that
-    /// are idempotent.
+    /// It takes [`read_only`](Self::read_only) or [`idempotent(true)`](Self::idempotent). A call panics if it is
+    /// sync, or if the retrier says nothing of a repeat. The tower layer and the middleware then hedge the
+    /// requests that are idempotent.
     #[cfg(os)]
     pub fn hedge(
         self,

@@ -35,7 +35,7 @@ impl<E: Transient> Retrier<E> {
     pub const fn constant(policy: Policy) -> Self {
         Self {
             settings: Settings::new(policy),
-            when: SharedCondition(Stored::Static {
+            when: SharedCondition(Place::Static {
                 verdict: E::verdict,
                 writes: crate::classify::transient::comes_from_writes::<E>,
             }),
@@ -58,15 +58,15 @@ where
     pub fn shared(self) -> Retrier<E, T> {
         self.map(|when, hooks, env| {
             let hooks = SharedHooks(Some(Arc::new(hooks)));
-            (SharedCondition(Stored::Heap(Arc::new(when))), hooks, env)
+            (SharedCondition(Place::Heap(Arc::new(when))), hooks, env)
         })
     }
 }
 
 /// The condition of a `Retrier<E>`.
-pub struct SharedCondition<E>(Stored<E>);
+pub struct SharedCondition<E>(Place<E>);
 
-enum Stored<E> {
+enum Place<E> {
     Static {
         verdict: fn(&E) -> Verdict,
         writes: fn() -> bool,
@@ -79,17 +79,17 @@ impl<E> Condition<E> for SharedCondition<E> {
     #[cfg_attr(not(feature = "std"), allow(unused_variables))]
     fn check(&self, error: &E, context: &Context) -> Verdict {
         match &self.0 {
-            Stored::Static { verdict, .. } => verdict(error),
+            Place::Static { verdict, .. } => verdict(error),
             #[cfg(feature = "std")]
-            Stored::Heap(condition) => condition.check(error, context),
+            Place::Heap(condition) => condition.check(error, context),
         }
     }
 
     fn judges_writes(&self) -> bool {
         match &self.0 {
-            Stored::Static { writes, .. } => writes(),
+            Place::Static { writes, .. } => writes(),
             #[cfg(feature = "std")]
-            Stored::Heap(condition) => condition.judges_writes(),
+            Place::Heap(condition) => condition.judges_writes(),
         }
     }
 }
@@ -97,9 +97,9 @@ impl<E> Condition<E> for SharedCondition<E> {
 impl<E> Clone for SharedCondition<E> {
     fn clone(&self) -> Self {
         Self(match &self.0 {
-            &Stored::Static { verdict, writes } => Stored::Static { verdict, writes },
+            &Place::Static { verdict, writes } => Place::Static { verdict, writes },
             #[cfg(feature = "std")]
-            Stored::Heap(condition) => Stored::Heap(Arc::clone(condition)),
+            Place::Heap(condition) => Place::Heap(Arc::clone(condition)),
         })
     }
 }

@@ -1,18 +1,16 @@
 //! The stages that the sync loop, the async loop and the tower layer share.
 
 use super::Retrier;
-use super::parts::{Clock, Hooks, Rng};
+use super::parts::{AsyncHook, Clock, Hooks, Rng};
 use crate::call::Call;
 use crate::call::config::{Config, Site};
-use crate::call::running::Running;
-use crate::call::wait::Retry;
+use crate::call::retry::Retry;
 use crate::condition::Condition;
 use crate::limit::{Limits, Shared};
-use crate::{Verdict, platform};
+use crate::{Reason, Verdict, platform};
 
 impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T, W, H, V> {
     /// The retrier's options, with `real` as the clock unless it has its own.
-    #[inline]
     pub(crate) fn config<'a>(&'a self, site: &'a Site, real: platform::Clock<'a>) -> Config<'a> {
         Config {
             name: self.settings.name,
@@ -27,40 +25,34 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     }
 
     /// Starts a call.
-    #[inline]
-    pub(crate) fn start(&self, call: &mut Call, config: &Config<'_>) {
-        call.start(self.when.judges_writes(), config);
+    pub(crate) fn start(&self, config: &Config<'_>) -> Call {
+        let mut call = Call::start(self.when.judges_writes(), config);
+        if self.settings.is_once {
+            call.make_last(Reason::AttemptsExhausted);
+        }
+        call
     }
 
     /// The verdict on a failure, or `None` for a success.
-    #[inline]
-    pub(crate) fn judge(
-        &self,
-        call: &Call,
-        attempt: &Running,
-        outcome: Result<&T, &E>,
-    ) -> Option<Verdict> {
-        let context = &call.context(attempt);
+    pub(crate) fn judge(&self, call: &Call, outcome: Result<&T, &E>) -> Option<Verdict> {
         match outcome {
-            Ok(value) => self.hooks.when_ok(value, context).filter(Verdict::is_failure),
-            Err(error) => Some(self.when.check(error, context)),
+            Ok(value) => self.hooks.when_ok(value, &call.context()).filter(Verdict::is_failure),
+            Err(error) => Some(self.when.check(error, &call.context())),
         }
     }
 
-    /// Tells the call of a failure. If it offers a retry, runs the sync hooks.
-    pub(crate) fn failed(
+    /// [`Call::decide`] with the retrier's backoff. If that offers a retry, it runs the sync hooks.
+    pub(crate) fn decide(
         &self,
         call: &mut Call,
-        (attempt, verdict): (&Running, &Verdict),
+        failure: Option<Verdict>,
         outcome: Result<&T, &E>,
-        cancelled: bool,
         config: &Config<'_>,
     ) -> Option<Retry> {
         let mut retry = match self.hooks.backoff() {
-            None => call.failed(attempt, verdict, cancelled, config),
+            None => call.decide(failure, config),
             Some(backoff) => {
-                let error = outcome.err();
-                call.failed_with(attempt, verdict, cancelled, config, error, |it| backoff.delay(it))
+                call.decide_with(failure, config, outcome.err(), |it| backoff.delay(it))
             }
         }?;
         let event = retry.event(outcome);
@@ -68,8 +60,27 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         Some(retry)
     }
 
-    pub(crate) fn timed_out(&self) -> E {
-        self.settings.timed_out.expect("it is set along with the timeout")()
+    /// Starts the async hook, if there is one and a `retry` is offered. Its future gives the `outcome` back.
+    #[allow(clippy::type_complexity, reason = "either way it gives back what it took")]
+    pub(super) fn start_async_hook<O>(
+        &self,
+        retry: Option<Retry>,
+        outcome: O,
+        see: impl FnOnce(&O) -> Result<&T, &E>,
+    ) -> Result<(Retry, V::Future<O>), (Option<Retry>, O)>
+    where
+        V: AsyncHook<T, E>,
+    {
+        let Some(retry) = retry else { return Err((None, outcome)) };
+        match self.env.start(outcome, |it| retry.event(see(it))) {
+            Ok(hook) => Ok((retry, hook)),
+            Err(outcome) => Err((Some(retry), outcome)),
+        }
+    }
+
+    /// What makes the error of a cut attempt.
+    pub(crate) fn timed_out(&self) -> fn() -> E {
+        self.settings.timed_out.unwrap_or(|| unreachable!("only a timeout cuts an attempt"))
     }
 
     pub(crate) fn rejected(&self) -> E {

@@ -10,11 +10,9 @@ use super::Retrier;
 use super::parts::{Clock, Env, Hooks, Rng, Sees};
 use crate::call::Call;
 use crate::call::config::{Config, Idempotent};
-use crate::call::running::Running;
-use crate::call::wait::Retry;
+use crate::call::retry::Retry;
 use crate::condition::Condition;
-use crate::limit::{Limits, Shared};
-use crate::{Verdict, platform};
+use crate::{Budget, Verdict, platform};
 
 /// A retrier that a function names. Making one lets an `&Arc` or a `&LazyLock` coerce.
 pub struct Stored<'a, E, T: ?Sized, W, H>(pub &'a Retrier<E, T, W, H>);
@@ -24,7 +22,6 @@ where
     for<'b> Env: Clock + Rng,
 {
     /// The retrier's options, under those that the function has of its `own`.
-    #[inline]
     pub fn config(self, own: &Config<'a>) -> Config<'a> {
         let stored = self.0.config(own.site, own.clock);
         Config {
@@ -44,61 +41,47 @@ where
 
     /// Starts the call, and refuses the options that this function cannot honour.
     #[track_caller]
-    pub fn start(self, call: &mut Call, writes: bool, config: &Config<'_>) {
+    pub fn start(self, writes: bool, config: &Config<'_>) -> Call {
         assert!(
             config.timeout.is_none() || matches!(config.clock, platform::Clock::Async),
             "a timeout cannot interrupt a sync function: make it `async`, or give it a retrier with no timeout"
         );
-        #[cfg(os)]
         assert!(
-            self.limits().hedge.is_none(),
+            !self.0.hooks.limits().has_hedge(),
             "only the attribute can check that a body may run twice at once: take the hedge out of the retrier, and write `hedge = ..` on the function"
         );
-        call.start(writes || self.0.when.judges_writes(), config);
+        Call::start(writes || self.0.when.judges_writes(), config)
     }
 
-    #[inline]
-    pub fn judge<U>(
-        self,
-        call: &Call,
-        attempt: &Running,
-        outcome: Result<&U, &E>,
-    ) -> Option<Verdict>
+    pub fn judge<U>(self, call: &Call, outcome: Result<&U, &E>) -> Option<Verdict>
     where
         T: Sees<U>,
     {
-        self.0.judge(call, attempt, outcome.map(T::see))
+        self.0.judge(call, outcome.map(T::see))
     }
 
-    pub fn failed<U>(
+    pub fn decide<U>(
         self,
         call: &mut Call,
-        failure: (&Running, &Verdict),
+        failure: Option<Verdict>,
         outcome: Result<&U, &E>,
-        cancelled: bool,
         config: &Config<'_>,
     ) -> Option<Retry>
     where
         T: Sees<U>,
     {
-        self.0.failed(call, failure, outcome.map(T::see), cancelled, config)
+        self.0.decide(call, failure, outcome.map(T::see), config)
     }
 
-    pub fn can_refuse(self) -> bool {
-        self.0.settings.refusal.is_some()
+    pub fn budget(self) -> Option<&'a Budget> {
+        self.0.hooks.limits().budget
     }
 
-    pub fn timed_out(self) -> E {
+    pub fn timed_out(self) -> fn() -> E {
         self.0.timed_out()
     }
 
     pub fn rejected(self) -> E {
         self.0.rejected()
-    }
-}
-
-impl<E, T: ?Sized, W, H: Hooks<E, T>> Limits for Stored<'_, E, T, W, H> {
-    fn limits(&self) -> Shared<'_> {
-        self.0.limits()
     }
 }

@@ -5,13 +5,11 @@ use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng};
 use crate::call::Call;
 use crate::call::config::{Config, Site};
 use crate::call::race::timed;
-use crate::call::running::Running;
-use crate::call::wait::Admission;
+use crate::call::retry::Retry;
 use crate::condition::Condition;
 use crate::platform::{self, Moment};
 use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
-use core::future::pending;
 use core::pin::Pin;
 use futures_util::stream::{FusedStream, Stream, StreamExt, unfold};
 use std::boxed::Box;
@@ -23,6 +21,7 @@ use std::boxed::Box;
 ///
 /// - The count of attempts, the backoff and the deadline start over when the cursor has moved. Connecting
 ///   alone is no progress. A connection that has outlasted `cap_s` starts the backoff over, but not the count.
+/// - `open` runs again for each connection. So if a call in it is not safe to repeat, the stream is not resumed.
 /// - A clean end is the end. To reconnect then too, chain an error to the stream that `open` gives.
 /// - After giving up it yields the error once, and ends.
 /// - It owns its count and its timer, so dropping a `next()` in a `select!` loses nothing.
@@ -79,7 +78,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         F: Future<Output = Result<S, E>>,
         O: FnMut(Option<C>) -> F,
     {
-        let (site, call) = (Site::of::<O>(), Call::NEW);
+        let (site, call) = (Site::of::<O>(), Call::detached());
         let state =
             Resuming { retrier: self, site, call, open, cursor_of, cursor: None, connection: None };
         // The future of each item stays in the stream until it ends, whoever stops waiting for it.
@@ -101,16 +100,15 @@ struct Resuming<R, O, K, C, S> {
     open: O,
     cursor_of: K,
     cursor: Option<C>,
-    /// It is `None` before the first item.
+    /// It is `None` before the first item, and during a wait.
     connection: Option<Connection<S>>,
 }
 
-/// One attempt, which lasts from `open` until its stream fails or ends.
+/// The stream of one attempt, which lasts from `open` until the stream fails or ends.
 struct Connection<S> {
-    running: Running,
+    items: Pin<Box<S>>,
+    opened_at: Moment,
     attempt: Attempt,
-    /// The stream, and when it was opened.
-    items: Option<(Pin<Box<S>>, Moment)>,
     has_moved: bool,
 }
 
@@ -127,129 +125,99 @@ where
 {
     /// The next item, through as many connections as it takes.
     async fn next(&mut self) -> Option<Result<U, RetryError<E>>> {
-        let mut last_error = None;
+        let mut held = None;
         if self.connection.is_none() {
-            self.ask(Retrier::start);
+            self.ask(|retrier, call, config| *call = retrier.start(config));
         }
         loop {
-            let mut connection = match self.connection.take() {
-                Some(connection) => connection,
-                None if self.is_admitted().await => self.begin(),
-                None => {
-                    return Some(
-                        self.call
-                            .report(Err(last_error.unwrap_or_else(|| self.retrier.rejected()))),
-                    );
-                }
-            };
-            drop(last_error);
-            let error = match self.read(&mut connection).await {
-                Ok(Some(item)) => {
-                    self.note(&item, &mut connection);
-                    self.connection = Some(connection);
-                    return Some(Ok(item));
-                }
+            while self.connection.is_none() && self.ask(|_, call, config| call.must_wait(config)) {
+                let Retrier { hooks, env, .. } = &self.retrier;
+                self.call.pause(hooks.limits().budget, |delay| env.sleep(delay)).await;
+            }
+            if self.call.is_refused() {
+                return Some(
+                    self.call.report(Err(held.unwrap_or_else(|| self.retrier.rejected()))),
+                );
+            }
+            drop(held);
+
+            let error = match self.read().await {
+                Ok(Some(item)) => return Some(Ok(item)),
                 Ok(None) => {
-                    self.ask(|_, call, config| call.end_well(&connection.running, config));
+                    self.ask(|_, call, config| call.succeed(config));
                     return None;
                 }
                 Err(error) => error,
             };
-            match self.retry(connection, error).await {
-                Ok(error) => last_error = self.retrier.settings.refusal.map(|_| error),
-                Err(error) => return Some(self.call.report(Err(error))),
-            }
-        }
-    }
-
-    async fn is_admitted(&mut self) -> bool {
-        let Self { retrier, site, call, .. } = self;
-        let wait = call.wait(&*retrier);
-        loop {
-            let admission = call.admit(false, &retrier.config(site, platform::Clock::Async));
-            match admission {
-                Admission::Go => break,
-                Admission::Wait(delay) => drop(retrier.env.sleep(delay).await),
-                Admission::Queue(longest) => {
-                    timed(Some(longest), |timeout| retrier.timer(timeout), call.turn()).await;
+            let retry = self.decide(&error);
+            let (retry, error) = match self.retrier.start_async_hook(retry, error, |it| Err(it)) {
+                Ok((mut retry, hook)) => {
+                    let error = retry.run_hook_async(hook).await;
+                    (Some(retry), error)
                 }
-                Admission::Refuse => return false,
+                Err(unhooked) => unhooked,
+            };
+            if self.ask(|_, call, config| call.ends_with(retry, config)) {
+                return Some(self.call.report(Err(error)));
             }
+            held = self.ask(|_, call, config| call.keep(error, config));
         }
-        wait.done();
-        true
     }
 
-    fn begin(&mut self) -> Connection<S> {
-        self.ask(|_, call, config| {
-            let mut running = Running::default();
-            call.begin(&mut running, config);
+    async fn connect(&mut self) -> Result<Connection<S>, E> {
+        let (timeout, cursor) =
+            (self.ask(|_, call, config| call.timeout(config)), self.cursor.clone());
+        let opening = async { (self.open)(cursor).await };
+        let opened =
+            self.call.run_async(timed(timeout, |it| self.retrier.timer(it), opening)).await;
+        let items = Box::pin(self.call.or_cut(opened, self.retrier.timed_out())?);
+        Ok(self.ask(|_, call, config| {
+            call.repeats_so_far(config);
             Connection {
-                attempt: call.bind(&mut running, config),
-                running,
-                items: None,
+                items,
+                opened_at: config.clock.now(),
+                attempt: call.bind(config),
                 has_moved: false,
             }
-        })
+        }))
     }
 
-    /// Gives the next item of one connection, which it opens if need be.
-    async fn read(&mut self, connection: &mut Connection<S>) -> Result<Option<U>, E> {
-        let Connection { running, items, .. } = connection;
-        let (items, _) = match items {
-            Some(items) => items,
-            None => {
-                let (timeout, cursor) =
-                    (self.ask(|_, call, config| call.timeout(config)), self.cursor.clone());
-                let opening = timed(timeout, |timeout| self.retrier.timer(timeout), async {
-                    (self.open)(cursor).await
-                });
-                let opened = running.run_async(pending::<()>(), opening).await;
-                let opened = Box::pin(running.or_cut(opened, || self.retrier.timed_out())?);
-                items.insert((opened, self.ask(|_, _, config| config.clock.now())))
-            }
+    /// Gives the next item of the connection, which it opens if need be. A cursor that has moved is progress.
+    async fn read(&mut self) -> Result<Option<U>, E> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.connect().await?,
         };
-        let reading = timed(
-            self.retrier.settings.timeout,
-            |timeout| self.retrier.timer(timeout),
-            items.next(),
-        );
-        let item = running.run_async(pending::<()>(), reading).await;
-        running.or_cut(item.map(Option::transpose), || self.retrier.timed_out())
-    }
-
-    /// Keeps the item's cursor, and reports progress if that has moved.
-    fn note(&mut self, item: &U, connection: &mut Connection<S>) {
-        let cursor = Some((self.cursor_of)(item));
-        if cursor != self.cursor {
+        let (connection, retrier) = (self.connection.insert(connection), &self.retrier);
+        let reading =
+            timed(retrier.settings.timeout, |it| retrier.timer(it), connection.items.next());
+        let item = self.call.run_async(reading).await;
+        let item = self.call.or_cut(item.map(Option::transpose), retrier.timed_out())?;
+        let cursor = item.as_ref().map(&mut self.cursor_of);
+        if cursor.is_some() && cursor != self.cursor {
             self.cursor = cursor;
             connection.attempt.progress();
             if !core::mem::replace(&mut connection.has_moved, true) {
-                self.ask(|_, call, config| call.count_early(&mut connection.running, config));
+                self.ask(|_, call, config| call.count_early(config));
             }
         }
+        Ok(item)
     }
 
-    /// Counts a failure and runs the hooks. It gives the error back, as `Ok` if another attempt follows.
-    async fn retry(&mut self, connection: Connection<S>, error: E) -> Result<E, E> {
-        let Connection { mut running, items, has_moved, .. } = connection;
-        let opened_at = running.run(|| items.map(|(_, opened_at)| opened_at));
-        let retry = self.ask(|retrier, call, config| {
-            if has_moved {
-                call.set_deadline(config);
+    /// Closes the connection, if it was opened, and counts its failure.
+    fn decide(&mut self, error: &E) -> Option<Retry> {
+        let closed =
+            self.call.run(|| self.connection.take().map(|it| (it.opened_at, it.has_moved)));
+        self.ask(|retrier, call, config| {
+            if closed.is_some_and(|(_, has_moved)| has_moved) {
+                call.start_deadline(config);
             }
-            if opened_at.is_some_and(|at| at + config.policy.schedule.cap() < config.clock.now()) {
+            if closed.is_some_and(|(at, _)| at + config.policy.schedule.cap() < config.clock.now())
+            {
                 call.restart_backoff();
             }
-            let verdict = retrier.when.check(&error, &call.context(&running));
-            retrier.failed(call, (&running, &verdict), Err(&error), false, config)
-        });
-        let Some(mut retry) = retry else { return Err(error) };
-        let error = match self.retrier.env.start(error, |error| retry.event(Err(error))) {
-            Ok(hook) => retry.run_hook_async(hook).await,
-            Err(error) => error,
-        };
-        if self.ask(|_, call, config| call.confirm(retry, config)) { Ok(error) } else { Err(error) }
+            retrier.decide(call, retrier.judge(call, Err(error)), Err(error), config)
+        })
     }
 
     fn ask<R>(

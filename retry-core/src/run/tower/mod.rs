@@ -31,7 +31,7 @@ pub use service::{Retry, RetryLayer};
 
 use crate::call::config::{Config, Idempotent, Site};
 use crate::platform::Clock;
-use crate::{AnyValue, Policy, Retrier, Verdict};
+use crate::{AnyValue, Retrier, Verdict};
 use std::sync::Arc;
 
 type Filter<Req, E, T> = dyn Fn(&Req, Result<&T, &E>) -> Verdict + Send + Sync;
@@ -49,8 +49,6 @@ pub struct RetryPolicy<Req, E, T: ?Sized = dyn AnyValue> {
     try_clone: fn(&Req) -> Option<Req>,
     idempotent: fn(&Req) -> bool,
     when: Option<Arc<Filter<Req, E, T>>>,
-    /// The policy for a request that cannot be cloned.
-    once: Policy,
     site: Site,
 }
 
@@ -58,16 +56,15 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
     /// For any type of request.
     ///
     /// A request for which `try_clone` gives `None` is sent once. One that is not `idempotent`
-    /// is sent again only after a failure that had [no effect](Verdict::no_effect).
+    /// is sent again only after a failure that had [no effect](Verdict::no_effect). If the retrier says
+    /// [`idempotent`](Retrier::idempotent) or [`read_only`](Retrier::read_only), that holds for every request.
     #[track_caller]
     pub fn new(
         retrier: Retrier<E, T>,
         try_clone: fn(&Req) -> Option<Req>,
         idempotent: fn(&Req) -> bool,
     ) -> Self {
-        let site = Site::of::<Req>();
-        let once = retrier.config(&site, Clock::Async).policy.disabled();
-        Self { retrier, try_clone, idempotent, when: None, once, site }
+        Self { retrier, try_clone, idempotent, when: None, site: Site::of::<Req>() }
     }
 
     /// Replaces the test of which requests are safe to repeat, for example to trust an
@@ -90,24 +87,10 @@ impl<Req, E, T: ?Sized> RetryPolicy<Req, E, T> {
         RetryLayer(Arc::new(self))
     }
 
-    fn config(&self, request: RequestTraits) -> Config<'_> {
-        let config = self.retrier.config(&self.site, Clock::Async);
-        let policy = if request.can_clone { config.policy } else { &self.once };
-        Config { policy, idempotent: request.idempotent, ..config }
+    /// The options for a request that is `idempotent` or not.
+    fn config(&self, idempotent: Idempotent) -> Config<'_> {
+        Config { idempotent, ..self.retrier.config(&self.site, Clock::Async) }
     }
-
-    fn traits_of(&self, request: &Req) -> RequestTraits {
-        let stated = self.retrier.settings.idempotent;
-        let idempotent = if (self.idempotent)(request) { stated } else { Idempotent::No };
-        RequestTraits { can_clone: true, idempotent }
-    }
-}
-
-/// What the policy has found out about one request.
-#[derive(Clone, Copy)]
-struct RequestTraits {
-    can_clone: bool,
-    idempotent: Idempotent,
 }
 
 impl<B: Clone, E, T: ?Sized> RetryPolicy<http::Request<B>, E, T> {

@@ -39,7 +39,6 @@ where
         self.inner.poll_ready(cx)
     }
 
-    #[inline]
     fn call(&mut self, request: Req) -> Self::Future {
         ResponseFuture::start(&self.policy, &mut self.inner, request)
     }

@@ -8,7 +8,6 @@ use core::time::Duration;
 use reqwest::Response;
 use reqwest_middleware::Error;
 use std::boxed::Box;
-use std::io;
 
 /// An attempt got an error, or a response whose status is not a success.
 ///
@@ -40,12 +39,6 @@ impl Failure {
     pub(super) fn unanswered(verdict: Verdict, error: Error) -> Self {
         Self { verdict, outcome: Err(error) }
     }
-
-    /// A hedge, or a test that loses answers, asked for a body that has been sent already.
-    pub(super) fn spent() -> Self {
-        let error = io::Error::other("a body that is a stream cannot be sent twice");
-        Self::unanswered(Verdict::stop(), Error::middleware(error))
-    }
 }
 
 /// What the caller gets when retrying has stopped.
@@ -57,7 +50,7 @@ pub(super) fn hand_over(error: RetryError<Failure>) -> Result<Response, Error> {
 
 impl Transient for Failure {
     fn verdict(&self) -> Verdict {
-        self.verdict.pin_doubt()
+        self.verdict.keep_doubt()
     }
 }
 

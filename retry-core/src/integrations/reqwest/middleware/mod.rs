@@ -13,7 +13,7 @@ mod failure;
 pub use failure::Failure;
 
 use super::body::Excerpt;
-use super::exchange::{Exchange, is_success};
+use super::exchange::{Exchange, is_idempotent, is_success};
 use super::plain;
 use crate::platform::lock;
 use crate::{Policy, Retrier, Transient};
@@ -37,8 +37,6 @@ use std::sync::Mutex;
 #[must_use]
 pub struct RetryMiddleware {
     retrier: Retrier<Failure>,
-    /// The retrier for a request that cannot be cloned. It has the same limits and timeout.
-    once: Retrier<Failure>,
     may_redirect: bool,
 }
 
@@ -51,7 +49,7 @@ impl RetryMiddleware {
     /// Retries with the options of `retrier`, such as a budget, a breaker, a pacer, a timeout and hooks.
     ///
     /// With [`idempotent(true)`](Retrier::idempotent), every request counts as safe to repeat. A hedge
-    /// needs that, and panics without it.
+    /// applies to the requests that are.
     ///
     /// ```
     /// use retry_core::reqwest::middleware::{Failure, RetryMiddleware};
@@ -68,8 +66,7 @@ impl RetryMiddleware {
     /// let middleware = RetryMiddleware::with_retrier(retrier.shared());
     /// ```
     pub fn with_retrier(retrier: Retrier<Failure>) -> Self {
-        let once = retrier.clone().backoff_fn(|_| None).shared();
-        Self { retrier, once, may_redirect: true }
+        Self { retrier, may_redirect: true }
     }
 
     /// Says that the client was built with `redirect::Policy::none()`, and that no later middleware
@@ -116,16 +113,21 @@ impl Middleware for RetryMiddleware {
         next: Next<'_>,
     ) -> Result<Response, Error> {
         let spare = request.try_clone();
-        let retrier = if spare.is_some() { &self.retrier } else { &self.once };
+        let mut retrier = self.retrier.clone();
+        let settings = &mut retrier.settings;
+        settings.idempotent =
+            settings.idempotent.for_request(is_idempotent(request.method(), request.headers()));
+        settings.is_once = spare.is_none();
         let mut first = Some(request);
         // An attempt cannot borrow these from the closure, so it takes a copy and puts that back.
         let extensions = &Mutex::new(extensions);
         let attempt = || {
             let request = first.take().or_else(|| spare.as_ref()?.try_clone());
-            let next = next.clone();
+            let (request, next) =
+                (request.expect("a request without a spare is sent once"), next.clone());
             async move {
                 let mut own = lock(extensions).clone();
-                let outcome = self.send(request.ok_or_else(Failure::spent)?, &mut own, next).await;
+                let outcome = self.send(request, &mut own, next).await;
                 **lock(extensions) = own;
                 outcome
             }

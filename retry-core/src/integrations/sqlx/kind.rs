@@ -8,7 +8,7 @@ use std::{boxed::Box, string::ToString};
 
 /// The kind of a `sqlx::Error`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Failure {
+pub(super) enum ErrorKind {
     /// No connection could be had for now, so nothing was sent.
     Unavailable,
     /// No connection can be had, so nothing was sent.
@@ -28,7 +28,16 @@ pub(crate) enum Failure {
     Unknown,
 }
 
-impl Failure {
+impl ErrorKind {
+    /// The kind that a `sqlx::Error` has left in its verdict.
+    pub(super) fn of_verdict(verdict: Verdict) -> Option<Self> {
+        use ErrorKind::{
+            Busy, Conflict, Denied, Lost, ReadOnly, Refused, Spoilt, Unavailable, Unknown,
+        };
+        let kinds = [Unavailable, Denied, Lost, Conflict, Busy, Refused, ReadOnly, Spoilt, Unknown];
+        kinds.into_iter().find(|&kind| verdict.tag == Some(kind as u8))
+    }
+
     pub(super) fn of(error: &sqlx::Error) -> Self {
         use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut};
         match error {

@@ -195,21 +195,44 @@ fn with_current<R>(kind: Kind, visit: impl FnOnce(&mut Test) -> R) -> Option<R> 
     Some(visit(&mut tests[index]))
 }
 
-pub(super) fn fixed_random() -> Option<f64> {
-    with_current(Kind::SkipWaits, |test| test.random)
-}
+/// What the engine asks, through `call/aids.rs`.
+pub(crate) mod aids {
+    use super::{Duration, Kind, with_current};
+    use core::panic::AssertUnwindSafe;
+    use std::panic::{catch_unwind, resume_unwind};
 
-/// Records `delay` and tells whether a test took it.
-pub(super) fn skips(delay: Duration) -> bool {
-    with_current(Kind::SkipWaits, |test| test.delays.push(delay)).is_some()
-}
+    pub fn fixed_random() -> Option<f64> {
+        with_current(Kind::SkipWaits, |test| test.random)
+    }
 
-pub(super) fn fails_later_steps() -> bool {
-    with_current(Kind::FailLaterSteps, |_| ()).is_some()
-}
+    /// Records `delay` and tells whether a test took it.
+    pub fn skips(delay: Duration) -> bool {
+        with_current(Kind::SkipWaits, |test| test.delays.push(delay)).is_some()
+    }
 
-pub(super) fn loses_answers() -> bool {
-    with_current(Kind::LoseAnswers, |_| ()).is_some()
+    pub fn loses_answers() -> bool {
+        with_current(Kind::LoseAnswers, |_| ()).is_some()
+    }
+
+    pub fn fails_later_steps() -> bool {
+        with_current(Kind::FailLaterSteps, |_| ()).is_some()
+    }
+
+    /// What a stopped body unwinds with.
+    struct Stopped;
+
+    /// No error of the body's own type can be made here, so this unwinds it, as a panic with no message would.
+    pub fn stop_body() {
+        resume_unwind(std::boxed::Box::new(Stopped));
+    }
+
+    pub fn unless_stopped<R>(body: impl FnOnce() -> R) -> Option<R> {
+        match catch_unwind(AssertUnwindSafe(body)) {
+            Ok(outcome) => Some(outcome),
+            Err(payload) if payload.is::<Stopped>() => None,
+            Err(panic) => resume_unwind(panic),
+        }
+    }
 }
 
 #[cfg(all(feature = "tokio", os))]

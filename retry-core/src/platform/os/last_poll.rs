@@ -15,19 +15,20 @@ pub(crate) fn poll_cut() -> Poll<()> {
     if IS_LAST.get() { Poll::Ready(()) } else { Poll::Pending }
 }
 
-#[inline]
-pub(super) fn offers() -> usize {
+pub(crate) fn offers() -> usize {
     OFFERS.get()
 }
 
-/// Runs the last `poll` of some work.
-#[cold]
-pub(super) fn run<R>(poll: impl FnOnce() -> R) -> R {
+/// Runs a last `poll` of some work, if it has made an offer since there were so many.
+pub(crate) fn give<R>(offers: usize, poll: impl FnOnce() -> Poll<R>) -> Poll<R> {
     struct Restore(bool);
     impl Drop for Restore {
         fn drop(&mut self) {
             IS_LAST.set(self.0);
         }
+    }
+    if OFFERS.get() == offers {
+        return Poll::Pending;
     }
     let _restore = Restore(IS_LAST.replace(true));
     poll()
