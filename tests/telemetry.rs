@@ -165,8 +165,8 @@ fn each_limit_reports_its_changes() {
         .hedge(&hedge);
     let retrier = retrier.when(|_| retry_core::Verdict::retry().throttled());
     let run = async {
-        // The first throttle starts the pacer, the success ends its pause, and the next four cut the rate.
-        for number in 0..6 {
+        // The first throttle starts the pacer, the success ends its pause, and the next ones cut the rate.
+        for number in 0..10 {
             let outcome = || if number == 1 { Ok(()) } else { Err(ErrorKind::Other.into()) };
             assert_eq!(retrier.retry_async(|| async { outcome() }).await.is_ok(), number == 1);
         }
@@ -192,7 +192,7 @@ fn each_limit_reports_its_changes() {
         log.iter().filter(|line| !line.contains("giving up")).collect::<Vec<_>>(),
         [
             r#"WARN retry_core: pacer started function="read" rate=4.0 pause_s=1.0"#,
-            r#"INFO retry_core: pacer slowed down function="read" rate=1.69 pause_s=0.0"#,
+            r#"INFO retry_core: pacer slowed down function="read" rate=0.55 pause_s=0.0"#,
             r#"INFO retry_core: pacer stopped function="read""#,
             r#"DEBUG retry_core: hedging function="read""#,
             r#"INFO retry_core: endpoint changed function="telemetry::each_limit_reports_its_changes" from=0 to=1"#,

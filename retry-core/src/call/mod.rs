@@ -39,12 +39,18 @@ use waiting::Stage;
 /// }
 /// ```
 ///
+/// A sync one has [`block`](Self::block) and [`run`](Self::run). `Retrier::run` is a whole one to start from.
+///
+/// `must_wait` begins the attempt as it says no, and `ends` pays for the retry as it says no. Neither may be
+/// asked only to look. The call is a step of the attempt around it from `start` until it is dropped.
+///
 /// | for | a front end adds |
 /// | --- | --- |
-/// | a breaker, a pacer or `cancel` | [`is_refused`](Self::is_refused) after the wait, with the outcome that [`keep`](Self::keep) gave it, or else `Rejected` |
+/// | a breaker, a pacer, `cancel` or a late `no_retry` | [`keep`](Self::keep) on the outcome, and [`is_refused`](Self::is_refused) after the wait. The result is then what was kept, or else `Rejected` |
 /// | a timeout | [`timed`](race::timed) around the body with [`timeout`](Self::timeout), and then [`or_cut`](Self::or_cut) |
 /// | a hook or a backoff | [`decide`](Self::decide) and [`ends_with`](Self::ends_with) in place of `ends` |
 /// | a `RetryError` | [`report`](Self::report) on the outcome |
+/// | returning to its caller between `ends` and the pause | `refund` when it is dropped |
 #[allow(clippy::struct_excessive_bools, reason = "they are independent")]
 pub struct Call {
     outer: Outer,
@@ -85,7 +91,8 @@ pub struct Call {
 impl Call {
     /// Starts a call inside the current attempt. It reads the clock only for a deadline.
     ///
-    /// `writes` says that by the type of its error, any step of the body may be unsafe to repeat.
+    /// `writes` is the `judges_writes()` of its condition. It says that the errors come from writes, as those of
+    /// SQL do, so that a body with several steps is not repeated.
     #[inline]
     #[must_use]
     pub fn start(writes: bool, config: &Config<'_>) -> Self {
@@ -99,7 +106,7 @@ impl Call {
         call
     }
 
-    /// A call that is inside no other, and whose deadline has yet to start.
+    /// A call that is inside no other, and whose deadline waits for `start_deadline`.
     #[inline]
     pub(crate) fn detached() -> Self {
         Self {

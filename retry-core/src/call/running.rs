@@ -96,10 +96,7 @@ impl Call {
 
     /// Says that each attempt repeats what this one has done so far, so that no progress frees it.
     #[cfg(feature = "std")]
-    pub(crate) fn repeats_so_far(&mut self, config: &Config<'_>) {
-        if config.idempotent == Idempotent::No {
-            self.make_last(Reason::NotIdempotent);
-        }
+    pub(crate) fn repeats_so_far(&mut self) {
         self.attempt.scope.share().keep_steps();
     }
 

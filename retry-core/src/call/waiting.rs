@@ -35,15 +35,15 @@ impl Call {
         must_wait
     }
 
-    /// Whether the call has ended with no further attempt. A front end that never [`keep`](Self::keep)s an
+    /// After the wait: whether the call has ended with no further attempt. A front end that never [`keep`](Self::keep)s an
     /// outcome, and has no breaker, pacer or `cancel`, need not ask.
     #[must_use]
     pub fn is_refused(&self) -> bool {
         self.stage == Stage::Ended
     }
 
-    /// Gives a failed outcome back if the retry can still be refused, so that it would be the result. Any
-    /// other is dropped, since it may hold a lock or a connection.
+    /// Says that the front end can hold a failed outcome. Only then does a `no_retry` during the wait refuse the
+    /// retry. If nothing could refuse it, the outcome is dropped, since it may hold a lock or a connection.
     pub fn keep<O>(&mut self, outcome: O, config: &Config<'_>) -> Option<O> {
         let is_cancellable = config.cancel.is_some() || config.is_cancelled.is_some();
         self.is_kept =

@@ -111,6 +111,8 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
 
     /// Counts a failed attempt, and gives the time to wait before the next.
     ///
+    /// The budget pays for that retry now, and gets it back only if [`admit`](Self::admit) refuses it.
+    ///
     /// # Errors
     /// If there must be no further attempt. To use it again after that, [`reset`](Self::reset) it.
     pub fn failed(&mut self, verdict: Verdict) -> Result<Duration, GiveUp> {

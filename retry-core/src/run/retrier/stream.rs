@@ -3,12 +3,12 @@
 use super::Retrier;
 use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng};
 use crate::call::Call;
-use crate::call::config::{Config, Site};
+use crate::call::config::{Config, Idempotent, Site};
 use crate::call::race::timed;
 use crate::call::retry::Retry;
 use crate::condition::Condition;
 use crate::platform::{self, Moment};
-use crate::{Attempt, Policy, RetryError, Transient};
+use crate::{Attempt, Policy, Reason, RetryError, Transient};
 use core::borrow::Borrow;
 use core::pin::Pin;
 use futures_util::stream::{FusedStream, Stream, StreamExt, unfold};
@@ -172,7 +172,7 @@ where
             self.call.run_async(timed(timeout, |it| self.retrier.timer(it), opening)).await;
         let items = Box::pin(self.call.or_cut(opened, self.retrier.timed_out())?);
         Ok(self.ask(|_, call, config| {
-            call.repeats_so_far(config);
+            call.repeats_so_far();
             Connection {
                 items,
                 opened_at: config.clock.now(),
@@ -199,6 +199,10 @@ where
             connection.attempt.progress();
             if !core::mem::replace(&mut connection.has_moved, true) {
                 self.ask(|_, call, config| call.count_early(config));
+                // An item shows that `open` has taken effect.
+                if self.retrier.settings.idempotent == Idempotent::No {
+                    self.call.make_last(Reason::NotIdempotent);
+                }
             }
         }
         Ok(item)

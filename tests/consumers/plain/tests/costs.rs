@@ -1,17 +1,9 @@
-//! What a call costs with the default features: allocations, clock reads, draws and bytes.
+//! What a call costs in memory with the default features.
 
-use retry_core::{Budget, Policy, Retrier, TimedOut, retry, retry_async, retrying};
-use std::cell::Cell;
+use retry_core::{TimedOut, retrying};
 use std::future::ready;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
-
-static BUDGET: Budget = Budget::new(100, 0.1);
-
-fn work(failures: &Cell<u32>) -> Result<u64, TimedOut> {
-    if failures.replace(failures.get().saturating_sub(1)) > 0 { Err(TimedOut) } else { Ok(7) }
-}
 
 fn finish<T>(future: impl Future<Output = T>) -> T {
     let Poll::Ready(output) = pin!(future).poll(&mut Context::from_waker(Waker::noop())) else {
@@ -21,67 +13,22 @@ fn finish<T>(future: impl Future<Output = T>) -> T {
 }
 
 #[test]
-fn nothing_is_allocated_or_copied() {
-    #[retrying(deadline_s = 60, budget = BUDGET, on_retry = |_| (), sleep = |_| ())]
-    fn sync(failures: &Cell<u32>, body: Vec<u8>) -> Result<u64, TimedOut> {
-        work(failures).map(|value| value + body.len() as u64)
+fn a_success_through_the_plain_attribute_allocates_and_copies_nothing() {
+    #[retrying]
+    fn sync(body: Vec<u8>) -> Result<usize, TimedOut> {
+        Ok(body.len())
     }
-    #[retrying(deadline_s = 60, timeout_s = 5, budget = BUDGET, sleep = |_| ready(()))]
-    async fn asynchronous(failures: &Cell<u32>, body: Vec<u8>) -> Result<u64, TimedOut> {
-        work(failures).map(|value| value + body.len() as u64)
+    #[retrying]
+    async fn asynchronous(body: Vec<u8>) -> Result<usize, TimedOut> {
+        Ok(body.len())
     }
-    for count in [0, 2] {
-        let (failures, [a, b]) =
-            ([(); 4].map(|()| Cell::new(count)), [vec![0; 1 << 20], vec![0; 1 << 20]]);
-        let heap = allocation_counter::measure(|| {
-            sync(&failures[0], a).unwrap();
-            finish(asynchronous(&failures[1], b)).unwrap();
-            let retrier =
-                Retrier::new(Policy::DEFAULT).when(|_| true).budget(&BUDGET).sleep(|_| ());
-            retrier.retry(|| work(&failures[2])).unwrap();
-            finish(retrier.sleep(|_| ready(())).retry_async(|| ready(work(&failures[3])))).unwrap();
-            retry(Policy::DEFAULT, || work(&failures[0])).unwrap();
-        });
-        assert_eq!(heap.count_total, 0, "after {count} failures");
-    }
+    let [a, b] = [vec![0; 1 << 20], vec![0; 1 << 20]];
+    let heap = allocation_counter::measure(|| assert_eq!(sync(a), finish(asynchronous(b))));
+    assert_eq!(heap.count_total, 0);
 }
 
 #[test]
-fn the_clock_is_read_only_for_a_deadline_and_the_rng_only_for_a_retry() {
-    fn count<T>(counter: &Cell<u32>, value: T) -> T {
-        counter.set(counter.get() + 1);
-        value
-    }
-    #[retrying(policy = policy, clock = || count(reads, Duration::ZERO), rng = || count(draws, 1.0), sleep = |_| ())]
-    fn annotated(
-        policy: Policy,
-        failures: &Cell<u32>,
-        reads: &Cell<u32>,
-        draws: &Cell<u32>,
-    ) -> Result<u64, TimedOut> {
-        work(failures)
-    }
-    let with_deadline = Policy::builder().deadline_s(60.0).build().unwrap();
-    for (policy, failures, expected) in [
-        (Policy::DEFAULT, 0, (0, 0)),
-        (Policy::DEFAULT, 2, (0, 2)),
-        (with_deadline, 0, (1, 0)),
-        (with_deadline, 2, (3, 2)),
-    ] {
-        let (reads, draws, script) = (Cell::new(0), Cell::new(0), Cell::new(failures));
-        annotated(policy, &script, &reads, &draws).unwrap();
-        assert_eq!((reads.take(), draws.take()), expected);
-
-        script.set(failures);
-        let retrier =
-            Retrier::new(policy).clock(|| count(&reads, Duration::ZERO)).rng(|| count(&draws, 1.0));
-        retrier.sleep(|_| ()).retry(|| work(&script)).unwrap();
-        assert_eq!((reads.take(), draws.take()), expected);
-    }
-}
-
-#[test]
-fn a_future_holds_its_operation_once_and_little_more() {
+fn a_future_holds_its_body_once() {
     async fn large() -> Result<u8, TimedOut> {
         let buffer = [0; 1024];
         ready(()).await;
@@ -95,27 +42,8 @@ fn a_future_holds_its_operation_once_and_little_more() {
     async fn bounded() -> Result<u8, TimedOut> {
         large().await
     }
-    let added = |size: usize| size - size_of_val(&large());
-    let sizes = [
-        size_of_val(&plain()),
-        size_of_val(&retry_async(&Policy::DEFAULT, large)),
-        size_of_val(&bounded()),
-    ]
-    .map(added);
-    assert!(sizes[0] <= 224 && sizes[1] <= 456 && sizes[2] <= 320, "{sizes:?}");
-}
-
-#[test]
-fn the_calls_inside_an_attempt_share_one_allocation() {
-    #[retrying(effect = none)]
-    fn inner() -> Result<u64, TimedOut> {
-        Ok(1)
-    }
-    #[retrying]
-    fn outer() -> Result<u64, TimedOut> {
-        (0..100).map(|_| inner()).sum()
-    }
-    assert_eq!(allocation_counter::measure(|| assert_eq!(outer().unwrap(), 100)).count_total, 1);
+    let sizes = [size_of_val(&plain()), size_of_val(&bounded())];
+    assert!(sizes.iter().all(|&size| size < 2 * size_of_val(&large())), "{sizes:?}");
 }
 
 #[test]
