@@ -40,7 +40,7 @@ pub fn async_io(options: &Options, function: &Function) -> TokenStream {
     let questions = lent.map(|binding| {
         let (name, cfgs) = (&binding.name, binding.cfgs());
         let call = code!(&mut __call);
-        code_at!(name.span()=> #(#cfgs)* __retry::ask_async(&#name).tell(#call);)
+        code_at!(name.span()=> #(#cfgs)* __retry::ask_async(&#name).stop_if_half_used(#call);)
     });
     questions.collect()
 }

@@ -102,7 +102,7 @@ macro_rules! async_question {
         impl<T: Lent<Target: tokio::io::$bound>> $name<T> {
             #[deprecated = "a retry would find this argument half-used, so the function makes only one attempt: \
                             pass the data in a buffer, or add it to `keep(..)` if the body rewinds or resumes it"]
-            pub fn tell(&self, call: &mut Call) {
+            pub fn stop_if_half_used(&self, call: &mut Call) {
                 call.make_last(crate::Reason::NotIdempotent);
             }
         }
@@ -123,7 +123,7 @@ async_question!(AsyncWriter, AsyncWrite, NotAsyncIo = NotAsyncIo);
 
 impl NotAsyncIo {
     #[inline]
-    pub fn tell(&self, _: &mut Call) {}
+    pub fn stop_if_half_used(&self, _: &mut Call) {}
 }
 
 /// A mutable reference, in one of the forms that each attempt borrows again.
