@@ -207,10 +207,11 @@ fn config(
         varying.extend(code!(timeout: #timeout,));
     }
     varying.extend(limits.map(|limits| code!(shared: #limits,)));
-    varying.extend(cancel.map(|cancel| match function.site.is_async {
-        true => code!(is_cancelled: #cancel.has_ended(),),
-        false => code!(cancel: __retry::Some(#cancel),),
-    }));
+    if function.site.is_async {
+        varying.extend(cancel.map(|cancel| code!(is_cancelled: #cancel.has_ended(),)));
+    } else {
+        varying.extend(cancel.map(|token| code!(cancel: __retry::Some(#token),)));
+    }
     if let Some(own) = values.callable(options.clock.as_ref()) {
         varying.extend(code_at!(own.span()=> clock: __retry::Clock::Own(&__retry::source(#own)),));
     }
