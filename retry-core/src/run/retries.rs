@@ -125,7 +125,7 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
 
     /// Counts a success in the budget and the breaker, and then [`reset`](Self::reset)s.
     pub fn succeeded(&mut self) {
-        self.ask(|call, config| call.succeed(config));
+        self.ask(Call::succeed);
         self.reset();
     }
 

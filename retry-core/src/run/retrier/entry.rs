@@ -2,9 +2,8 @@
 
 use super::Retrier;
 use super::loops::{Argument, NO_CANCEL};
-use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng, Sees, Sleep};
+use super::parts::{Async, AsyncSleep, Blocking, Clock, Env, Parts, Rng, Sees, Sleep};
 use crate::call::config::Site;
-use crate::condition::Condition;
 use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
 use core::pin::pin;
@@ -77,7 +76,7 @@ fn site<O>(_: &O) -> Site {
 }
 
 // The bounds are on the methods, where the compiler explains one that is not met.
-impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts> Retrier<E, T, P> {
     /// Calls `operation` until it succeeds or retrying stops.
     ///
     /// # Errors
@@ -89,8 +88,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn retry<U>(&self, mut operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: Sleep + Clock + Rng,
+        P: Blocking<E, T>,
     {
         self.run(site(&operation), None, |()| operation())
     }
@@ -117,8 +115,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: Sleep + Clock + Rng,
+        P: Blocking<E, T>,
     {
         self.run(site(&operation), None, operation)
     }
@@ -134,8 +131,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
     {
         Self::run_plain(self, site(&operation), move |()| operation())
     }
@@ -153,8 +149,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
     {
         Self::run_async::<Result<U, E>, _, _, _>(self, site(&operation), NO_CANCEL, operation)
     }
@@ -187,7 +182,7 @@ pub struct Cancellable<'a, R, X> {
     cancel: X,
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, V>, X> {
+impl<E, T: ?Sized, P: Parts, X> Cancellable<'_, Retrier<E, T, P>, X> {
     /// [`Retrier::retry`], until the token is cancelled.
     ///
     /// # Errors
@@ -197,8 +192,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     pub fn retry<U>(self, mut operation: impl FnMut() -> Result<U, E>) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: Sleep + Clock + Rng,
+        P: Blocking<E, T>,
         X: Borrow<crate::CancelToken>,
     {
         self.retrier.run(site(&operation), Some(self.cancel.borrow()), |()| operation())
@@ -216,8 +210,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: Sleep + Clock + Rng,
+        P: Blocking<E, T>,
         X: Borrow<crate::CancelToken>,
     {
         self.retrier.run(site(&operation), Some(self.cancel.borrow()), operation)
@@ -234,8 +227,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
         X: IntoFuture,
     {
         self.run_async(site(&operation), move |()| operation())
@@ -252,8 +244,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
         X: IntoFuture,
     {
         self.run_async(site(&operation), operation)
@@ -266,8 +257,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V, X> Cancellable<'_, Retrier<E, T, W, H, 
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
         X: IntoFuture,
     {
         let cancel = pin!(self.cancel.into_future());

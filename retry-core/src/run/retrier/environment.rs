@@ -1,6 +1,6 @@
 //! What a `Retrier` waits with: the platform's sleep, clock and rng or the user's, and an async hook.
 
-use super::hooks::Hooks;
+use super::parts::{Parts, WithEnv};
 use crate::platform::cancel::CancelToken;
 use crate::{Retrier, RetryEvent};
 use core::future::Pending;
@@ -26,24 +26,24 @@ impl Env {
 #[derive(Clone, Copy, Debug)]
 pub struct Real;
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R, A> Retrier<E, T, W, H, Env<S, C, R, A>> {
+impl<E, T: ?Sized, P: Parts<Env = Env<S, C, R, A>>, S, C, R, A> Retrier<E, T, P> {
     /// Waits with this instead of the real sleep. For `retry_async` it gives a future.
-    pub fn sleep<F: Fn(Duration) -> O, O>(self, sleep: F) -> Retrier<E, T, W, H, Env<F, C, R, A>> {
+    pub fn sleep<F: Fn(Duration) -> O, O>(self, sleep: F) -> Retrier<E, T, WithEnv<P, F, C, R, A>> {
         self.map(|w, h, Env { clock, rng, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
     }
 
     /// Reads the time since any fixed moment from this instead of the real clock.
-    pub fn clock<F: Fn() -> Duration>(self, clock: F) -> Retrier<E, T, W, H, Env<S, F, R, A>> {
+    pub fn clock<F: Fn() -> Duration>(self, clock: F) -> Retrier<E, T, WithEnv<P, S, F, R, A>> {
         self.map(|w, h, Env { sleep, rng, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
     }
 
     /// Draws jitter, from 0 to 1, from this instead of the real rng.
-    pub fn rng<F: Fn() -> f64>(self, rng: F) -> Retrier<E, T, W, H, Env<S, C, F, A>> {
+    pub fn rng<F: Fn() -> f64>(self, rng: F) -> Retrier<E, T, WithEnv<P, S, C, F, A>> {
         self.map(|w, h, Env { sleep, clock, hook, .. }| (w, h, Env { sleep, clock, rng, hook }))
     }
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>> {
+impl<E, T: ?Sized, P: Parts<Env = Env<S, C, R>>, S, C, R> Retrier<E, T, P> {
     /// Awaits the future that `hook` gives before each wait, after any `on_retry`.
     ///
     /// The future cannot borrow from the event, so copy what it needs first. The retrier that this
@@ -69,7 +69,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
     pub fn on_retry_async<F: Fn(RetryEvent<'_, T, E>) -> O, O: Future<Output = ()>>(
         self,
         hook: F,
-    ) -> Retrier<E, T, W, H, Env<S, C, R, Hook<F, O>>> {
+    ) -> Retrier<E, T, WithEnv<P, S, C, R, Hook<F, O>>> {
         let hook = (hook, PhantomData);
         self.map(|w, h, Env { sleep, clock, rng, .. }| (w, h, Env { sleep, clock, rng, hook }))
     }
@@ -82,7 +82,6 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, S, C, R> Retrier<E, T, W, H, Env<S, C, R>>
 )]
 pub trait Sleep {
     /// Blocks for `delay`. The real sleep returns early once `cancel` is cancelled.
-    #[doc(hidden)]
     fn sleep(&self, delay: Duration, cancel: Option<&CancelToken>);
 }
 
@@ -103,7 +102,6 @@ pub trait AsyncSleep {
     type Future: Future;
 
     /// Waits for `delay`.
-    #[doc(hidden)]
     fn sleep(&self, delay: Duration) -> Self::Future;
 }
 
@@ -123,7 +121,6 @@ impl<F: Fn(Duration) -> S, S: IntoFuture, C, R, A> AsyncSleep for Env<F, C, R, A
 )]
 pub trait Clock {
     /// The user's clock, or `None` for the real one.
-    #[doc(hidden)]
     fn own_clock(&self) -> Option<&dyn Fn() -> Duration> {
         None
     }
@@ -143,7 +140,6 @@ impl<S, F: Fn() -> Duration, R, A> Clock for Env<S, F, R, A> {
 )]
 pub trait Rng {
     /// The user's rng, or `None` for the real one.
-    #[doc(hidden)]
     fn own_rng(&self) -> Option<&dyn Fn() -> f64> {
         None
     }
@@ -172,7 +168,6 @@ pub trait AsyncHook<T: ?Sized, E>: HookFuture {
     ///
     /// # Errors
     /// Without a hook, it gives the outcome back at once.
-    #[doc(hidden)]
     fn start<O>(
         &self,
         outcome: O,

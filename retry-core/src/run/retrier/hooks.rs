@@ -17,6 +17,7 @@ impl AnyValue for () {}
 #[diagnostic::on_unimplemented(
     message = "this retrier's `when_ok` judges `{Self}`, but the closure returns `{U}`"
 )]
+#[allow(clippy::must_use_candidate, reason = "only the loops call these")]
 pub trait Sees<U> {
     /// The value as the retrier's hooks get it.
     #[doc(hidden)]

@@ -2,11 +2,10 @@
 
 use super::Retrier;
 use super::held::Held;
-use super::parts::{AsyncHook, AsyncSleep, Clock, Hooks, Rng, Sees, Sleep};
+use super::parts::{AsyncHook, AsyncSleep, Decides, Hooks, Sees, Sleep};
 use crate::call::Call;
 use crate::call::config::{Config, Idempotent, Site};
 use crate::call::race::{Cancel, timed};
-use crate::condition::Condition;
 use crate::platform::{self, cancel::CancelToken};
 use crate::{Attempt, RetryError};
 use core::borrow::Borrow;
@@ -30,7 +29,7 @@ impl Argument for Attempt {
     }
 }
 
-impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Decides<E, T>> Retrier<E, T, P> {
     pub(super) fn run<U, A: Argument>(
         &self,
         site: Site,
@@ -39,7 +38,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        V: Sleep,
+        P::Env: Sleep,
     {
         assert!(
             self.settings.timeout.is_none(),
@@ -52,7 +51,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         loop {
             while call.must_wait(config) {
                 call.block(config.shared.budget, cancel, |delay, cancel| {
-                    self.env.sleep(delay, cancel)
+                    self.env.sleep(delay, cancel);
                 });
             }
             if call.is_refused() {
@@ -80,7 +79,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     ) -> impl Future<Output = Result<U, RetryError<E>>>
     where
         T: Sees<U>,
-        V: AsyncSleep + AsyncHook<T, E>,
+        P::Env: AsyncSleep + AsyncHook<T, E>,
     {
         #[cfg(feature = "std")]
         return Self::run_async::<super::held::Stash<T, E>, _, _, _>(
@@ -99,7 +98,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     ) -> Result<U, RetryError<E>>
     where
         T: Sees<U>,
-        V: AsyncSleep + AsyncHook<T, E>,
+        P::Env: AsyncSleep + AsyncHook<T, E>,
         F: Future<Output = Result<U, E>>,
     {
         let (this, mut cancel) = (this.borrow(), Cancel::listen(cancel));
@@ -171,7 +170,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     #[allow(clippy::unused_self, reason = "a target with no timer uses the retrier's sleep")]
     pub(super) fn timer(&self, timeout: Duration) -> impl Future
     where
-        V: AsyncSleep,
+        P::Env: AsyncSleep,
     {
         let timer = crate::__real!(timer or |timeout| self.env.sleep(timeout));
         timer(timeout)

@@ -5,6 +5,7 @@ pub(crate) mod environment;
 mod held;
 mod hooks;
 mod loops;
+pub mod parts;
 mod shared;
 mod stages;
 pub(crate) mod stored;
@@ -13,17 +14,6 @@ pub mod stream;
 
 pub use entry::{Cancellable, retry, retry_async};
 pub use hooks::AnyValue;
-
-/// The types and traits in the signatures of [`Retrier`].
-///
-/// You need them only to write code that is generic over retriers. To store one or pass it on,
-/// call [`shared`](Retrier::shared) and write `Retrier<E>`. Use the traits only as bounds: their
-/// methods are not public API.
-pub mod parts {
-    pub use super::environment::{AsyncHook, AsyncSleep, Clock, Env, HookFuture, Real, Rng, Sleep};
-    pub use super::hooks::{ByType, Hooks, Judge, Sees};
-    pub use super::shared::{SharedCondition, SharedHooks};
-}
 
 use crate::backoff::{Backoff, Failure};
 use crate::call::config::Idempotent;
@@ -35,7 +25,7 @@ use core::ops::Deref;
 use core::time::Duration;
 use held::Refusal;
 use hooks::{OnRetry, Untyped, WhenOk, WithBackoff, WithLimit};
-use parts::{ByType, Env, Hooks, Judge, SharedCondition, SharedHooks};
+use parts::{ByType, Env, Hooks, Judge, Parts, When, With};
 
 /// A policy, a condition, a backoff and hooks in one reusable value, for errors `E`.
 ///
@@ -44,8 +34,8 @@ use parts::{ByType, Env, Hooks, Judge, SharedCondition, SharedHooks};
 ///
 /// To store a retrier, end with [`shared`](Self::shared). That gives the type `Retrier<E>`, which
 /// is cheap to clone and works across threads. With `when_ok` on values `T` it is `Retrier<E, T>`.
-/// You never write the other type parameters, which stand for the condition (`W`), the hooks (`H`)
-/// and the sleep, clock and rng (`V`). For a `static`, see [`constant`](Self::constant).
+/// You never write `P`, which stands for the types of the closures. For a `static`, see
+/// [`constant`](Self::constant).
 ///
 /// ```
 /// use retry_core::{Policy, Retrier};
@@ -71,17 +61,11 @@ use parts::{ByType, Env, Hooks, Judge, SharedCondition, SharedHooks};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[must_use]
-pub struct Retrier<
-    E,
-    T: ?Sized = dyn AnyValue,
-    W = SharedCondition<E>,
-    H = SharedHooks<E, T>,
-    V = Env,
-> {
+pub struct Retrier<E, T: ?Sized = dyn AnyValue, P: Parts = shared::SharedParts<E, T>> {
     pub(crate) settings: Settings<E>,
-    when: W,
-    hooks: H,
-    env: V,
+    when: P::When,
+    hooks: P::Hooks,
+    env: P::Env,
     value: PhantomData<fn(&T)>,
 }
 
@@ -117,13 +101,13 @@ impl<E> Settings<E> {
 
 impl<E> Retrier<E> {
     /// Retries what `E` calls [`Transient`](crate::Transient), unless `when` says otherwise.
-    pub const fn new(policy: Policy) -> Retrier<E, dyn AnyValue, ByType, ()> {
+    pub const fn new(policy: Policy) -> Retrier<E, dyn AnyValue, (ByType, (), Env)> {
         let settings = Settings::new(policy);
         Retrier { settings, when: ByType, hooks: (), env: Env::REAL, value: PhantomData }
     }
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts<Hooks: Hooks<E, T>>> Retrier<E, T, P> {
     /// Names the operation in events and metrics. The default is the path of the function in which
     /// the closure is written.
     pub const fn name(mut self, name: &'static str) -> Self {
@@ -181,7 +165,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     /// and repeats a step that the type calls [`not_idempotent`](Verdict::not_idempotent). If the
     /// error is [`Transient`](crate::Transient), write `.condition(transient().and(..))` or
     /// `.condition(transient().or(..))`, which keep all three.
-    pub fn when<F: Fn(&E) -> A, A: Into<Verdict>>(self, when: F) -> Retrier<E, T, F, H, V> {
+    pub fn when<F: Fn(&E) -> A, A: Into<Verdict>>(self, when: F) -> Retrier<E, T, When<P, F>> {
         self.map(|_, hooks, env| (when, hooks, env))
     }
 
@@ -190,12 +174,12 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn condition<F>(
         self,
         when: impl Condition<E, F>,
-    ) -> Retrier<E, T, impl Condition<E>, H, V> {
+    ) -> Retrier<E, T, When<P, impl Condition<E>>> {
         self.map(|_, hooks, env| (erase_form(when), hooks, env))
     }
 
     /// Takes the waits from a [`backoff`](crate::backoff) strategy instead of the policy.
-    pub fn backoff(self, backoff: impl Backoff<E>) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    pub fn backoff(self, backoff: impl Backoff<E>) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.with(WithBackoff(backoff))
     }
 
@@ -203,7 +187,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn backoff_fn<D: Into<Option<Duration>>>(
         self,
         backoff: impl Fn(&Failure<'_, E>) -> D,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.backoff(backoff)
     }
 
@@ -211,7 +195,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn budget(
         self,
         budget: impl Deref<Target = Budget>,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.with(WithLimit(budget))
     }
 
@@ -221,7 +205,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn breaker(
         mut self,
         breaker: impl Deref<Target = Breaker>,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V>
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>>
     where
         E: From<Rejected> + Send + 'static,
     {
@@ -234,7 +218,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn pacer(
         mut self,
         pacer: impl Deref<Target = crate::Pacer>,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V>
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>>
     where
         E: From<Rejected> + Send + 'static,
     {
@@ -251,7 +235,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn hedge(
         self,
         hedge: impl Deref<Target = crate::Hedge>,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.with(WithLimit(hedge))
     }
 
@@ -259,24 +243,26 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
     pub fn on_retry(
         self,
         hook: impl Fn(RetryEvent<'_, T, E>),
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.with(OnRetry(hook))
     }
 
-    fn with<N>(self, hook: N) -> Retrier<E, T, W, (H, N), V> {
+    fn with(self, hook: impl Hooks<E, T>) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.map(|when, hooks, env| (when, (hooks, hook), env))
     }
+}
 
+impl<E, T: ?Sized, P: Parts> Retrier<E, T, P> {
     fn map<U: ?Sized, X, I, Y>(
         self,
-        change: impl FnOnce(W, H, V) -> (X, I, Y),
-    ) -> Retrier<E, U, X, I, Y> {
+        change: impl FnOnce(P::When, P::Hooks, P::Env) -> (X, I, Y),
+    ) -> Retrier<E, U, (X, I, Y)> {
         let (when, hooks, env) = change(self.when, self.hooks, self.env);
         Retrier { settings: self.settings, when, hooks, env, value: PhantomData }
     }
 }
 
-impl<E, W, H: Hooks<E, dyn AnyValue>, V> Retrier<E, dyn AnyValue, W, H, V> {
+impl<E, P: Parts<Hooks: Hooks<E, dyn AnyValue>>> Retrier<E, dyn AnyValue, P> {
     /// Retries the `Ok` values, of type `T`, for which a closure gives `true` or a retry
     /// [`Verdict`]. Hooks added after this see the value.
     ///
@@ -288,7 +274,7 @@ impl<E, W, H: Hooks<E, dyn AnyValue>, V> Retrier<E, dyn AnyValue, W, H, V> {
     /// let mut states = vec!["done", "pending"];
     /// assert_eq!(poll.retry(|| Ok(states.pop().unwrap().to_owned())).unwrap(), "done");
     /// ```
-    pub fn when_ok<T>(self, when_ok: impl Judge<T>) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    pub fn when_ok<T>(self, when_ok: impl Judge<T>) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.ok_condition(when_ok)
     }
 
@@ -296,19 +282,19 @@ impl<E, W, H: Hooks<E, dyn AnyValue>, V> Retrier<E, dyn AnyValue, W, H, V> {
     pub fn ok_condition<T, F>(
         self,
         when_ok: impl Condition<T, F>,
-    ) -> Retrier<E, T, W, impl Hooks<E, T>, V> {
+    ) -> Retrier<E, T, With<P, impl Hooks<E, T>>> {
         self.map(|when, hooks, env| (when, (Untyped(hooks), WhenOk(erase_form(when_ok))), env))
     }
 }
 
-impl<E, T: ?Sized, W: Clone, H: Clone, V: Clone> Clone for Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts<When: Clone, Hooks: Clone, Env: Clone>> Clone for Retrier<E, T, P> {
     fn clone(&self) -> Self {
         let (when, hooks, env) = (self.when.clone(), self.hooks.clone(), self.env.clone());
         Self { settings: Settings { ..self.settings }, when, hooks, env, value: PhantomData }
     }
 }
 
-impl<E, T: ?Sized, W, H, V> core::fmt::Debug for Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts> core::fmt::Debug for Retrier<E, T, P> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let Settings { name, policy, .. } = &self.settings;
         f.debug_struct("Retrier")

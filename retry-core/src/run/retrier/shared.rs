@@ -3,6 +3,7 @@
 use super::hooks::Hooks;
 use super::parts::Env;
 use super::{Retrier, Settings};
+use crate::classify::transient::comes_from_writes;
 use crate::condition::Condition;
 use crate::{Context, Policy, Transient, Verdict};
 use core::marker::PhantomData;
@@ -35,11 +36,8 @@ impl<E: Transient> Retrier<E> {
     pub const fn constant(policy: Policy) -> Self {
         Self {
             settings: Settings::new(policy),
-            when: SharedCondition(Place::Static {
-                verdict: E::verdict,
-                writes: crate::classify::transient::comes_from_writes::<E>,
-            }),
-            hooks: SharedHooks(None),
+            when: SharedCondition::Static(E::verdict, comes_from_writes::<E>),
+            hooks: None,
             env: Env::REAL,
             value: PhantomData,
         }
@@ -47,7 +45,7 @@ impl<E: Transient> Retrier<E> {
 }
 
 #[cfg(feature = "std")]
-impl<E, T: ?Sized, W, H> Retrier<E, T, W, H>
+impl<E, T: ?Sized, W, H> Retrier<E, T, (W, H, Env)>
 where
     W: Condition<E> + Send + Sync + 'static,
     H: Hooks<E, T> + Send + Sync + 'static,
@@ -57,20 +55,17 @@ where
     /// A shared retrier has the real sleep, clock and rng. Tests skip its waits with `test-util`.
     pub fn shared(self) -> Retrier<E, T> {
         self.map(|when, hooks, env| {
-            let hooks = SharedHooks(Some(Arc::new(hooks)));
-            (SharedCondition(Place::Heap(Arc::new(when))), hooks, env)
+            let hooks: SharedHooks<E, T> = Some(Arc::new(hooks));
+            (SharedCondition::Heap(Arc::new(when)), hooks, env)
         })
     }
 }
 
 /// The condition of a `Retrier<E>`.
-pub struct SharedCondition<E>(Place<E>);
-
-enum Place<E> {
-    Static {
-        verdict: fn(&E) -> Verdict,
-        writes: fn() -> bool,
-    },
+pub enum SharedCondition<E> {
+    /// The verdict of the type, and whether its errors come from writes.
+    Static(fn(&E) -> Verdict, fn() -> bool),
+    /// Any other condition.
     #[cfg(feature = "std")]
     Heap(Arc<dyn Condition<E> + Send + Sync>),
 }
@@ -78,40 +73,40 @@ enum Place<E> {
 impl<E> Condition<E> for SharedCondition<E> {
     #[cfg_attr(not(feature = "std"), allow(unused_variables))]
     fn check(&self, error: &E, context: &Context) -> Verdict {
-        match &self.0 {
-            Place::Static { verdict, .. } => verdict(error),
+        match self {
+            Self::Static(verdict, _) => verdict(error),
             #[cfg(feature = "std")]
-            Place::Heap(condition) => condition.check(error, context),
+            Self::Heap(condition) => condition.check(error, context),
         }
     }
 
     fn judges_writes(&self) -> bool {
-        match &self.0 {
-            Place::Static { writes, .. } => writes(),
+        match self {
+            Self::Static(_, writes) => writes(),
             #[cfg(feature = "std")]
-            Place::Heap(condition) => condition.judges_writes(),
+            Self::Heap(condition) => condition.judges_writes(),
         }
     }
 }
 
 impl<E> Clone for SharedCondition<E> {
     fn clone(&self) -> Self {
-        Self(match &self.0 {
-            &Place::Static { verdict, writes } => Place::Static { verdict, writes },
+        match self {
+            &Self::Static(verdict, writes) => Self::Static(verdict, writes),
             #[cfg(feature = "std")]
-            Place::Heap(condition) => Place::Heap(Arc::clone(condition)),
-        })
+            Self::Heap(condition) => Self::Heap(Arc::clone(condition)),
+        }
     }
 }
 
+/// The parts of a `Retrier<E>`.
+pub type SharedParts<E, T> = (SharedCondition<E>, SharedHooks<E, T>, Env);
+
 #[cfg(feature = "std")]
-type HeapHooks<E, T> = Arc<dyn Hooks<E, T> + Send + Sync>;
+type SharedHooks<E, T> = Option<Arc<dyn Hooks<E, T> + Send + Sync>>;
 /// Without an allocator there is only the constant retrier, which has no hooks.
 #[cfg(not(feature = "std"))]
-type HeapHooks<E, T> = PhantomData<fn(&E, &T)>;
-
-/// The hooks of a `Retrier<E>`.
-pub struct SharedHooks<E, T: ?Sized>(Option<HeapHooks<E, T>>);
+type SharedHooks<E, T> = Option<PhantomData<fn(&E, &T)>>;
 
 #[cfg(not(feature = "std"))]
 impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {}
@@ -119,25 +114,18 @@ impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {}
 #[cfg(feature = "std")]
 impl<E, T: ?Sized> Hooks<E, T> for SharedHooks<E, T> {
     fn when_ok(&self, value: &T, context: &Context) -> Option<Verdict> {
-        self.0.as_ref()?.when_ok(value, context)
+        self.as_ref()?.when_ok(value, context)
     }
 
     fn backoff(&self) -> Option<&dyn Backoff<E>> {
-        self.0.as_ref()?.backoff()
+        self.as_ref()?.backoff()
     }
 
     fn limits(&self) -> Shared<'_> {
-        self.0.as_ref().map_or(Shared::NONE, |hooks| hooks.limits())
+        self.as_ref().map_or(Shared::NONE, |hooks| hooks.limits())
     }
 
     fn on_retry(&self, event: RetryEvent<'_, T, E>) -> bool {
-        self.0.as_ref().is_some_and(|hooks| hooks.on_retry(event))
-    }
-}
-
-impl<E, T: ?Sized> Clone for SharedHooks<E, T> {
-    #[allow(clippy::clone_on_copy, reason = "they are `Copy` only without `std`")]
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
+        self.as_ref().is_some_and(|hooks| hooks.on_retry(event))
     }
 }

@@ -1,7 +1,7 @@
 //! The stages that the sync loop, the async loop and the tower layer share.
 
 use super::Retrier;
-use super::parts::{AsyncHook, Clock, Hooks, Rng};
+use super::parts::{AsyncHook, Clock, Decides, HookFuture, Hooks, Parts, Rng};
 use crate::call::Call;
 use crate::call::config::{Config, Site};
 use crate::call::retry::Retry;
@@ -9,7 +9,7 @@ use crate::condition::Condition;
 use crate::limit::{Limits, Shared};
 use crate::{Reason, Verdict, platform};
 
-impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Decides<E, T>> Retrier<E, T, P> {
     /// The retrier's options, with `real` as the clock unless it has its own.
     pub(crate) fn config<'a>(&'a self, site: &'a Site, real: platform::Clock<'a>) -> Config<'a> {
         Config {
@@ -67,9 +67,9 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
         retry: Option<Retry>,
         outcome: O,
         see: impl FnOnce(&O) -> Result<&T, &E>,
-    ) -> Result<(Retry, V::Future<O>), (Option<Retry>, O)>
+    ) -> Result<(Retry, <P::Env as HookFuture>::Future<O>), (Option<Retry>, O)>
     where
-        V: AsyncHook<T, E>,
+        P::Env: AsyncHook<T, E>,
     {
         let Some(retry) = retry else { return Err((None, outcome)) };
         match self.env.start(outcome, |it| retry.event(see(it))) {
@@ -88,7 +88,7 @@ impl<E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>, V: Clock + Rng> Retrier<E, T
     }
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Limits for Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts<Hooks: Hooks<E, T>>> Limits for Retrier<E, T, P> {
     fn limits(&self) -> Shared<'_> {
         self.hooks.limits()
     }

@@ -15,7 +15,7 @@ use crate::condition::Condition;
 use crate::{Budget, Verdict, platform};
 
 /// A retrier that a function names. Making one lets an `&Arc` or a `&LazyLock` coerce.
-pub struct Stored<'a, E, T: ?Sized, W, H>(pub &'a Retrier<E, T, W, H>);
+pub struct Stored<'a, E, T: ?Sized, W, H>(pub &'a Retrier<E, T, (W, H, Env)>);
 
 impl<'a, E, T: ?Sized, W: Condition<E>, H: Hooks<E, T>> Stored<'a, E, T, W, H>
 where

@@ -1,12 +1,11 @@
 //! A stream that reconnects, and goes on from where it broke off.
 
 use super::Retrier;
-use super::parts::{AsyncHook, AsyncSleep, Clock, Env, Hooks, Rng};
+use super::parts::{Async, AsyncSleep, Clock, Env, Hooks, Parts, Rng};
 use crate::call::Call;
 use crate::call::config::{Config, Idempotent, Site};
 use crate::call::race::timed;
 use crate::call::retry::Retry;
-use crate::condition::Condition;
 use crate::platform::{self, Moment};
 use crate::{Attempt, Policy, Reason, RetryError, Transient};
 use core::borrow::Borrow;
@@ -60,7 +59,7 @@ where
     Retrier::new(*policy.borrow()).resume(open, cursor_of)
 }
 
-impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
+impl<E, T: ?Sized, P: Parts> Retrier<E, T, P> {
     /// [`stream::resume`](resume) with this retrier's options. The stream owns it, so give it a clone.
     ///
     /// A timeout limits `open`, and each wait for an item. A hedge has no part in it.
@@ -71,8 +70,7 @@ impl<E, T: ?Sized, W, H: Hooks<E, T>, V> Retrier<E, T, W, H, V> {
         cursor_of: impl FnMut(&U) -> C,
     ) -> impl FusedStream<Item = Result<U, RetryError<E>>> + Unpin
     where
-        W: Condition<E>,
-        V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+        P: Async<E, T>,
         C: Clone + PartialEq,
         S: Stream<Item = Result<U, E>>,
         F: Future<Output = Result<S, E>>,
@@ -112,11 +110,9 @@ struct Connection<S> {
     has_moved: bool,
 }
 
-impl<E, T: ?Sized, W, H, V, O, K, C, S, U, F> Resuming<Retrier<E, T, W, H, V>, O, K, C, S>
+impl<E, T: ?Sized, P, O, K, C, S, U, F> Resuming<Retrier<E, T, P>, O, K, C, S>
 where
-    W: Condition<E>,
-    H: Hooks<E, T>,
-    V: AsyncSleep + AsyncHook<T, E> + Clock + Rng,
+    P: Async<E, T>,
     O: FnMut(Option<C>) -> F,
     K: FnMut(&U) -> C,
     C: Clone + PartialEq,
@@ -226,7 +222,7 @@ where
 
     fn ask<R>(
         &mut self,
-        question: impl FnOnce(&Retrier<E, T, W, H, V>, &mut Call, &Config<'_>) -> R,
+        question: impl FnOnce(&Retrier<E, T, P>, &mut Call, &Config<'_>) -> R,
     ) -> R {
         question(
             &self.retrier,
