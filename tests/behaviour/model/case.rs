@@ -22,7 +22,6 @@ pub struct Case {
     /// With a breaker: after how many attempts the other calls that share it begin to fail.
     pub outage_after: Option<u32>,
     pub cancel: Option<Cancel>,
-    pub is_stream: bool,
     /// How long each attempt takes, and its outcome. Any further one succeeds at once.
     script: Vec<(Duration, Result<u32, Fault>)>,
 }
@@ -60,7 +59,6 @@ impl Case {
             hook: rng.random_bool(0.5).then(|| time(rng, &[0.0, 0.25, 2.0])),
             outage_after: rng.random_bool(0.4).then(|| rng.random_range(0..4)),
             cancel: rng.random_bool(0.3).then(|| cancel(rng.random_range(1..4))),
-            is_stream: false,
             script: (0..rng.random_range(0..7))
                 .map(|_| {
                     let (outcome, _) = outcomes.choose_weighted(rng, |it| it.1).unwrap();
@@ -79,11 +77,6 @@ impl Case {
     /// How long the attempt with this number takes, and its outcome.
     pub fn answer(&self, attempt: u32) -> (Duration, Result<u32, Fault>) {
         self.script.get(attempt as usize - 1).copied().unwrap_or((Duration::ZERO, Ok(DONE)))
-    }
-
-    /// A stream's connections fail in turn as they open, and in place of their first item.
-    pub fn fails_after_open(&self, attempt: u32) -> bool {
-        self.is_stream && attempt.is_multiple_of(2)
     }
 
     /// Whether the other calls that share the breaker fail, once this one has made so many attempts.

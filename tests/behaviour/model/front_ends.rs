@@ -35,7 +35,6 @@ impl FrontEnd {
     /// Leaves the case only the options that this front end takes.
     pub fn fit(self, mut case: Case) -> Case {
         case.timeout.take_if(|_| self.is_sync() || self == Self::Retries);
-        case.is_stream = self == Self::Stream;
         case.cancel.take_if(|_| !self.takes_cancel());
         case.random.take_if(|_| matches!(self, Self::Tower | Self::Retries));
         case.hook.take_if(|_| self == Self::Retries);
@@ -191,11 +190,11 @@ async fn own_loop(run: &Run) -> (Result<u32, Fault>, Option<(Reason, u32, bool)>
     (last, end.err().map(|it| (it.reason(), retries.failures(), it.in_doubt())))
 }
 
-/// Reads a stream to its end.
+/// Reads a stream to its end. Its connections fail in turn as they open, and in place of their first item.
 async fn only_item(run: &Arc<Run>) -> Result<u32, RetryError<Fault>> {
     let open = |_| async {
         match run.attempt_async().await {
-            Err(fault) if !run.case.fails_after_open(run.number()) => Err(fault),
+            Err(fault) if run.number() % 2 == 1 => Err(fault),
             outcome => Ok(stream::iter([outcome])),
         }
     };

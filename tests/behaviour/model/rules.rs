@@ -77,9 +77,7 @@ impl Model<'_> {
 
     /// The reasons to stop that do not depend on the wait.
     fn judge(&mut self, fault: Fault, number: u32) -> Result<(), Reason> {
-        // An `open` that is not idempotent has taken effect, whatever fails after it.
-        let has_opened = self.case.idempotent == Some(false) && self.case.fails_after_open(number);
-        let is_certain = matches!(fault, Refused | Busy(_) | Declined) && !has_opened;
+        let is_certain = matches!(fault, Refused | Busy(_) | Declined);
         self.in_doubt |= !is_certain;
         let is_safe = self.case.idempotent.unwrap_or(fault != LostWrite) || is_certain;
         let longest_hint = self.case.deadline.unwrap_or(secs(60.0));
