@@ -97,7 +97,6 @@ pub struct Counter<'a> {
 
 impl Counter<'_> {
     /// Says that a step is about to begin. A test may stop the attempt here.
-    #[inline]
     #[must_use]
     pub fn next(self) -> Self {
         if self.steps.may_stop.load(Relaxed) {
@@ -107,33 +106,28 @@ impl Counter<'_> {
     }
 
     /// Counts steps that are about to begin.
-    #[inline]
     #[allow(clippy::should_implement_trait, reason = "it is no operator")]
     pub fn add(self, steps: u8) {
         self.next().count(steps);
     }
 
-    #[inline]
     fn count(self, steps: u8) {
         let before = if self.has_new_progress() { 0 } else { self.steps.count.load(Relaxed) };
         self.steps.count.store(before.saturating_add(steps), Relaxed);
     }
 
-    #[inline]
     fn has_new_progress(self) -> bool {
         self.attempt.is_some_and(Attempt::take_new_progress)
     }
 }
 
 /// Counts a step: a call that has given `value`, or a future that is about to be awaited.
-#[inline]
 pub fn step<T>(counter: Counter<'_>, value: T) -> T {
     counter.count(1);
     value
 }
 
 /// Notes that an `.await` has given `value`. Progress during it frees the steps before it, but not itself.
-#[inline]
 pub fn resumed<T>(counter: Counter<'_>, value: T) -> T {
     if counter.has_new_progress() {
         counter.steps.count.store(1, Relaxed);

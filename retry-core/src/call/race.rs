@@ -17,7 +17,6 @@ pin_project_lite::pin_project! {
 }
 
 /// Gives the output of `body`, or `None` if the `timer` for its `timeout` ends first.
-#[inline]
 pub fn timed<F: Future, T: Future>(
     timeout: Option<Duration>,
     timer: impl FnOnce(Duration) -> T,
@@ -29,7 +28,6 @@ pub fn timed<F: Future, T: Future>(
 impl<A: Future, B: Future> Future for Race<A, B> {
     type Output = Option<A::Output>;
 
-    #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
         #[cfg(os)]

@@ -64,7 +64,6 @@ enum Effect {
 }
 
 impl Verdict {
-    #[inline]
     const fn new(decision: Decision, effect: Effect) -> Self {
         Self {
             decision,
@@ -78,32 +77,27 @@ impl Verdict {
     }
 
     /// Another attempt would not help.
-    #[inline]
     pub const fn stop() -> Self {
         Self::new(Decision::Stop, Effect::Unknown)
     }
 
     /// Another attempt may succeed.
-    #[inline]
     pub const fn retry() -> Self {
         Self::new(Decision::Retry, Effect::Unknown)
     }
 
     /// The server asked for this wait (a `Duration`, or an `Option` of one). It is never shortened.
-    #[inline]
     pub fn after(self, hint: impl Into<Option<Duration>>) -> Self {
         Self { hint: hint.into(), ..self }
     }
 
     /// The server is limiting our rate. See [`by_throttling`](crate::backoff::by_throttling).
-    #[inline]
     pub const fn throttled(self) -> Self {
         Self { throttled: true, ..self }
     }
 
     /// The request certainly did nothing. It leaves no doubt, and is retried even with
     /// `idempotent = false`.
-    #[inline]
     pub const fn no_effect(self) -> Self {
         match self.effect {
             Effect::Possible => self,
@@ -116,7 +110,6 @@ impl Verdict {
     /// Doubt is the default, so this matters in two places. It outranks a
     /// [`no_effect`](Self::no_effect), also one from a condition that it is combined with. And
     /// under `when_ok`, it makes a value that is not retried count as a failure.
-    #[inline]
     pub const fn in_doubt(self) -> Self {
         Self { effect: Effect::Possible, ..self }
     }
@@ -125,7 +118,6 @@ impl Verdict {
     ///
     /// It is retried only if it had [`no_effect`](Self::no_effect), or if the function says
     /// `idempotent = true`.
-    #[inline]
     pub const fn not_idempotent(self) -> Self {
         Self { not_idempotent: true, ..self }
     }
@@ -149,7 +141,6 @@ impl Verdict {
     }
 
     /// A decision that says nothing about the failure itself.
-    #[inline]
     pub(crate) const fn choice(decision: Decision) -> Self {
         Self::new(decision, Effect::NotAsked)
     }
@@ -185,13 +176,11 @@ impl Verdict {
     }
 
     /// Whether the failure is of a kind that is retried, even if a limit forbids it this time.
-    #[inline]
     pub(crate) fn is_retryable(&self) -> bool {
         self.decision > Decision::Stop
     }
 
     /// Whether an `Ok` value with this verdict is a failure.
-    #[inline]
     pub(crate) fn is_failure(&self) -> bool {
         self.is_retryable() || self.effect == Effect::Possible
     }
@@ -259,7 +248,6 @@ impl PartialEq for Verdict {
 impl Eq for Verdict {}
 
 impl From<bool> for Verdict {
-    #[inline]
     fn from(retry: bool) -> Self {
         Self::choice(if retry { Decision::Retry } else { Decision::Stop })
     }

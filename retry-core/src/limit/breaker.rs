@@ -118,7 +118,6 @@ impl Breaker {
         self.is_open.load(Relaxed)
     }
 
-    #[inline]
     pub(crate) fn admits_all(&self) -> bool {
         !self.is_open() || self.failing.load(Relaxed) <= REFUSES_ABOVE
     }

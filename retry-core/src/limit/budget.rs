@@ -105,7 +105,6 @@ impl Budget {
     }
 
     /// Adds what one success earns.
-    #[inline]
     pub(crate) fn deposit(&self) {
         self.add(self.scale.per_success);
     }

@@ -56,12 +56,10 @@ pub enum Clock<'a> {
 }
 
 impl Clock<'_> {
-    #[inline]
     pub(crate) fn is_real(self) -> bool {
         !matches!(self, Self::Own(_))
     }
 
-    #[inline]
     pub(crate) fn now(self) -> Moment {
         match self {
             Self::Sync => now(),
@@ -72,7 +70,6 @@ impl Clock<'_> {
     }
 
     /// The moment `length` from now. A length saturates at 292 years.
-    #[inline]
     pub(crate) fn after(self, length: Duration) -> Moment {
         self.now() + length.min(Duration::from_nanos(i64::MAX.unsigned_abs()))
     }

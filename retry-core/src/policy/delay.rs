@@ -168,18 +168,15 @@ pub(crate) const fn seconds(nanos: Nanos) -> f64 {
     if nanos < 1 << 53 { nanos as f64 / 1e9 } else { duration(nanos).as_secs_f64() }
 }
 
-#[inline]
 pub(crate) const fn duration(nanos: Nanos) -> Duration {
     Duration::from_nanos(nanos as u64)
 }
 
-#[inline]
 pub(crate) const fn whole_nanos(duration: Duration) -> Nanos {
     let nanos = duration.as_nanos();
     if nanos > Nanos::MAX as u128 { Nanos::MAX } else { nanos as Nanos }
 }
 
-#[inline]
 const fn round(nanos: f64) -> Nanos {
     (nanos + 0.5) as Nanos
 }

@@ -74,7 +74,6 @@ impl Policy {
         .build_const();
 
     /// Whether a call may go on after this many failed attempts.
-    #[inline]
     pub(crate) fn allows_retry(&self, failures: u32) -> bool {
         self.enabled && self.attempts.is_none_or(|attempts| failures < attempts.get())
     }
@@ -92,7 +91,6 @@ impl Policy {
         self.attempts.is_none()
     }
 
-    #[inline]
     pub(crate) const fn deadline(&self) -> Option<Duration> {
         match self.deadline {
             Some(nanos) => Some(duration(nanos.get())),

@@ -92,12 +92,11 @@ impl Attempt {
         }
         let config = &parts.config;
         let mut start = TokenStream::new();
-        if parts.is_timed() {
-            start.extend(code!(let __timeout = __call.timeout(#config);));
-        }
-        if let Some(retrier) = parts.retrier.as_ref().filter(|_| parts.is_timed()) {
-            // It is read first, since the body may replace the retrier.
-            start.extend(code!(let __timed_out = #retrier.timed_out();));
+        if let Some(timed_out) = parts.timed_out() {
+            // It is read first, since the body may replace a stored retrier.
+            start.extend(
+                code!(let (__timeout, __timed_out) = (__call.timeout(#config), #timed_out);),
+            );
         }
         if options.hedge.is_some() {
             let limits = match &parts.retrier {
@@ -299,7 +298,7 @@ impl Handover {
                 let closure = timed(parts, in_place);
                 code!(__retry::call(#closure))
             };
-            let timeout = parts.is_timed().then(|| code!(__timeout,));
+            let timeout = parts.timed_out().map(|_| code!(__timeout,));
             before.extend(code! {
                 let mut __body = __retry::Spares(__retry::Some(#keyword |#timeout #parameters| {
                     let __outcome = #outcome;
@@ -329,12 +328,8 @@ impl Handover {
                 run.extend(code!(__steps.end_attempt(&mut __call);));
             }
         }
-        if let Some(name) = parts.options.timeout_name() {
-            run.extend(code_at! {name.span()=>
-                let __outcome = __call.or_cut(__outcome, __retry::FromTimeout::timed_out);
-            });
-        } else if parts.is_timed() {
-            run.extend(code!(let __outcome = __call.or_cut(__outcome, __timed_out);));
+        if let Some(span) = parts.timed_out().as_ref().map(Spanned::span) {
+            run.extend(code_at!(span=> let __outcome = __call.or_cut(__outcome, __timed_out);));
         }
         (before, run)
     }
@@ -360,9 +355,6 @@ fn typed_block(
 
 /// Gives a future its timeout, if there is one. Its output is then in an `Option`.
 fn timed(parts: &Parts, body: TokenStream) -> TokenStream {
-    if !parts.is_timed() {
-        return body;
-    }
     let timer = parts.timer();
-    code!(__retry::timed(__timeout, #timer, #body))
+    if parts.timed_out().is_some() { code!(__retry::timed(__timeout, #timer, #body)) } else { body }
 }

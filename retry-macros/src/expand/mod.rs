@@ -64,10 +64,7 @@ pub fn retrying(options: &Options, function: &Function) -> TokenStream {
         code!(loop { #wait #run let __failure = #failure; #ends })
     };
     let finish = finish(&parts, &output, attempts);
-    let start = match &parts.retrier {
-        Some(retrier) => code!(#retrier.start),
-        None => code!(__retry::Call::start),
-    };
+    let start = parts.retrier.as_ref().map_or(code!(__retry::Call::start), |it| code!(#it.start));
     let async_io = questions::async_io(options, function);
     let mut block =
         code!(#cancel_start let mut __call = #start(#writes, #config); #async_io #before #finish);
@@ -111,10 +108,8 @@ pub fn with_error(error: syn::Error, options: &Options, function: &Function) -> 
 /// Waits until the call begins the next attempt, or refuses it.
 fn wait(parts: &Parts) -> TokenStream {
     let (config, sleep) = (&parts.config, parts.sleep());
-    let budget = match &parts.retrier {
-        Some(retrier) => code!(#retrier.budget()),
-        None => option(parts.budget.as_ref()),
-    };
+    let stored = parts.retrier.as_ref().map(|retrier| code!(#retrier.budget()));
+    let budget = stored.unwrap_or_else(|| option(parts.budget.as_ref()));
     let pause = match &parts.cancel {
         token if !parts.function.site.is_async => {
             let token = option(token.as_ref());

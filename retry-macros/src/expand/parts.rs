@@ -102,10 +102,14 @@ impl<'a> Parts<'a> {
             || self.options.bind_attempt.as_ref().is_some_and(is_handed_on)
     }
 
-    /// Whether an attempt may have a timeout.
-    pub fn is_timed(&self) -> bool {
-        self.options.timeout_name().is_some()
-            || (self.retrier.is_some() && self.function.site.is_async)
+    /// The function that makes the error of a cut attempt, if there may be a timeout.
+    pub fn timed_out(&self) -> Option<TokenStream> {
+        let own = self
+            .options
+            .timeout_name()
+            .map(|name| code_at!(name.span()=> __retry::FromTimeout::timed_out));
+        let stored = self.retrier.as_ref().filter(|_| self.function.site.is_async);
+        own.or_else(|| stored.map(|retrier| code!(#retrier.timed_out())))
     }
 
     /// The function that sleeps, or in an async function, gives the future that does.

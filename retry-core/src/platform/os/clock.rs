@@ -5,13 +5,11 @@ use std::time::Instant;
 /// A reading of a clock.
 pub(crate) type Moment = Instant;
 
-#[inline]
 pub(crate) fn now() -> Moment {
     Instant::now()
 }
 
 /// Follows tokio's paused time, as the async sleep does.
-#[inline]
 pub(crate) fn now_async() -> Moment {
     #[cfg(feature = "tokio")]
     return tokio::time::Instant::now().into_std();

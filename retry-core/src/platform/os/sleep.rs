@@ -14,13 +14,11 @@ pub fn sleep(delay: Duration, cancel: Option<&CancelToken>) {
 }
 
 /// Sleeps from its first poll: on tokio's timer where there is one, elsewhere on a portable one.
-#[inline]
 pub fn sleep_async(delay: Duration) -> Timer {
     Timer { state: State::Unset { delay, since: None } }
 }
 
 /// Ends `timeout` from now. If the attempt never has to wait, no timer is set.
-#[inline]
 pub fn timer(timeout: Duration) -> Timer {
     Timer { state: State::Unset { delay: timeout, since: Some(now_async()) } }
 }

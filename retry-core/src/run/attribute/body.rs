@@ -8,7 +8,6 @@ pub fn unreachable<T>() -> T {
 }
 
 /// Calls a sync body once, so that it may consume what it captures.
-#[inline]
 pub fn call<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
@@ -32,7 +31,6 @@ pub trait Spare<Suspects>: Sized {
 
 #[diagnostic::do_not_recommend]
 impl<Body: Clone, Suspects> Spare<Suspects> for Body {
-    #[inline]
     fn spare(&self) -> Self {
         self.clone()
     }
@@ -50,7 +48,6 @@ pub struct Spares<Body>(pub Option<Body>);
 
 /// Takes the body's closure for an attempt. If another may follow, a clone stays behind as the
 /// spare, which clones just the arguments that the body consumes.
-#[inline]
 pub fn next_body<Body: Spare<L::Types>, L: List>(
     Spares(spare): &mut Spares<Body>,
     needs_spare: bool,

@@ -4,7 +4,6 @@ use crate::condition::Condition;
 use crate::{Context, Transient, Verdict};
 use core::time::Duration;
 
-#[inline]
 pub fn by_type<E: Transient>(error: &E) -> Verdict {
     error.verdict()
 }
@@ -27,17 +26,14 @@ pub trait NotTransient: Sized {
 
 impl<E> NotTransient for Ask<'_, E> {}
 
-#[inline]
 pub fn into_verdict(answer: impl Into<Verdict>) -> Verdict {
     answer.into()
 }
 
-#[inline]
 pub fn by_closure<E, V: Into<Verdict>>(error: &E, when: impl FnOnce(&E) -> V) -> V {
     when(error)
 }
 
-#[inline]
 pub fn by_closure_with<E, V: Into<Verdict>>(
     error: &E,
     context: &Context,
@@ -46,7 +42,6 @@ pub fn by_closure_with<E, V: Into<Verdict>>(
     when(error, context)
 }
 
-#[inline]
 pub fn by_condition<E, F>(
     error: &E,
     context: &Context,
@@ -69,7 +64,6 @@ pub fn borrowed_condition<E, F, C: Condition<E, F> + ?Sized>(_: &E, when: &C) ->
     crate::condition::erase_form(move |error: &E, context: &Context| when.check(error, context))
 }
 
-#[inline]
 pub fn failure(answer: impl Into<Verdict>) -> Option<Verdict> {
     Some(answer.into()).filter(Verdict::is_failure)
 }

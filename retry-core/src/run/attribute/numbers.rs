@@ -32,7 +32,6 @@ pub const fn timeout(timeout_s: f64, policy: &Policy) -> Duration {
 }
 
 /// Lets a `&&Policy`, an `&Arc<Policy>` or a `&LazyLock<Policy>` coerce.
-#[inline]
 pub const fn policy(policy: &Policy) -> &Policy {
     policy
 }

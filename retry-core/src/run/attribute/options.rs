@@ -33,7 +33,6 @@ pub trait Timeout {
 
 #[diagnostic::do_not_recommend]
 impl<D: Into<Option<Duration>>> Timeout for D {
-    #[inline]
     fn timeout(self) -> Option<Duration> {
         self.into()
     }
@@ -134,7 +133,6 @@ impl<R> Function for fn() -> R {
 }
 
 /// With a plain `()`, the compiler would advise a `;` after a future, which then never runs.
-#[inline]
 pub fn on_retry<'a, T, E, R: Nothing>(
     retry: &mut Retry,
     outcome: Result<&'a T, &'a E>,

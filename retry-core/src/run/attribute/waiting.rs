@@ -26,7 +26,6 @@ pub trait Awaitable<Form> {
 impl<F: IntoFuture> Awaitable<()> for F {
     type Future = F::IntoFuture;
 
-    #[inline]
     fn awaitable(self) -> Self::Future {
         self.into_future()
     }
@@ -99,7 +98,6 @@ pub fn source<R>(source: impl FnMut() -> R) -> impl Fn() -> R {
     move || source.borrow_mut()()
 }
 
-#[inline]
 pub fn own_sleep(
     delay: Duration,
     sleep: impl FnOnce(Duration), // In a sync function, `sleep` must block and return `()`.
@@ -107,7 +105,6 @@ pub fn own_sleep(
     sleep(delay);
 }
 
-#[inline]
 pub fn own_sleep_async<F>(delay: Duration, sleep: impl FnOnce(Duration) -> F) -> F {
     sleep(delay)
 }

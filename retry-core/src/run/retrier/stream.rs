@@ -21,6 +21,7 @@ use std::boxed::Box;
 /// - The count of attempts, the backoff and the deadline start over when the cursor has moved. Connecting
 ///   alone is no progress. A connection that has outlasted `cap_s` starts the backoff over, but not the count.
 /// - `open` runs again for each connection. So if a call in it is not safe to repeat, the stream is not resumed.
+///   Under `idempotent(false)` it is opened again only after a failure with no effect, before its first item.
 /// - A clean end is the end. To reconnect then too, chain an error to the stream that `open` gives.
 /// - After giving up it yields the error once, and ends.
 /// - It owns its count and its timer, so dropping a `next()` in a `select!` loses nothing.
