@@ -281,62 +281,6 @@ async fn a_body_can_declare_its_effect() {
     assert_eq!((pay(&sent).await.unwrap_err().in_doubt(), sent.get()), (false, 3));
 }
 
-macro_rules! attempt_to {
-    ($step:expr) => {
-        match $step {
-            Ok(value) => value,
-            Err(error) => return Err(error),
-        }
-    };
-}
-
-/// Each body charges through `bank` and is then refused. It must not run twice or claim certainty. If
-/// it is `exact`, it must also be retried and stay certain when the charge itself is refused.
-macro_rules! bodies {
-    ($($name:ident($bank:ident, exact = $exact:literal) $body:block)*) => {$(
-        #[tokio::test(start_paused = true)]
-        async fn $name() {
-            #[retrying(idempotent = false)]
-            async fn pay($bank: &Provider) -> Result<(), RetryError<io::Error>> $body
-
-            let bank = Provider::script(&[None, Some(ConnectionRefused)]);
-            let error = pay(&bank).await.unwrap_err();
-            assert_eq!((error.reason(), error.attempts()), (Reason::NotIdempotent, 1));
-            assert!(error.to_string().contains("`effect = from_error`"), "{error}");
-
-            let refused = summary(pay(&Provider::failing(&[ConnectionRefused; 9])).await);
-            assert_eq!(refused == (Reason::AttemptsExhausted, 3, false), $exact);
-        }
-    )*};
-}
-
-bodies! {
-    a_blocking_call_in_an_async_body(bank, exact = true) { bank.call()?; later(refused).await }
-    one_chain(bank, exact = true) { later(|| bank.call()).await.map(|()| later(refused)).map_err(|it| it.kind())?.await }
-    a_step_in_an_argument(bank, exact = true) { Box::new(|()| refused())(bank.call()?) }
-    a_for_loop(bank, exact = true) { for _ in 0..2 { bank.call()?; } Ok(()) }
-    a_while_loop(bank, exact = true) { while bank.calls() < 9 { later(|| bank.call()).await?; } Ok(()) }
-    a_break(bank, exact = true) { loop { bank.call()?; if bank.calls() > 0 { break refused(); } } }
-    a_branch(bank, exact = true) { if bank.calls() < 99 { bank.call()?; refused() } else { Ok(()) } }
-    a_match(bank, exact = true) { match bank.call() { Ok(()) => refused(), Err(error) => Err(error) } }
-    an_if_let(bank, exact = true) { if let Err(error) = bank.call() { bank.calls(); return Err(error); } refused() }
-    a_let_else(bank, exact = true) { let Ok(()) = bank.call() else { return Err(ConnectionRefused.into()) }; refused() }
-    a_test_of_the_result(bank, exact = true) { if bank.call().is_ok() { return refused(); } Err(ConnectionRefused.into()) }
-    a_result_in_variables(bank, exact = true) { let first = bank.call(); let same = first.map_err(|it| it.kind()); same?; let second = refused(); second.map_err(|it| it.kind().into()) }
-    an_async_block(bank, exact = true) { async move { bank.call()?; later(refused).await }.await }
-    a_timeout(bank, exact = true) { tokio::time::timeout(secs(9.0), async { bank.call()?; refused() }).await? }
-    a_macros_argument(bank, exact = true) { assert_eq!(bank.call()?, ()); refused() }
-    a_macro_that_hides_a_step(bank, exact = true) { attempt_to!(bank.call()); refused() }
-    a_stored_block(bank, exact = false) { let both = async { bank.call()?; refused() }; both.await }
-    a_closure(bank, exact = false) { later(|| { bank.call()?; refused() }).await }
-    and_then(bank, exact = false) { bank.call().and_then(|()| refused()) }
-    an_iterator(bank, exact = false) { (0..2).try_for_each(|_| bank.call()) }
-    a_collect(bank, exact = false) { (0..2).map(|_| bank.call()).collect::<io::Result<Vec<()>>>().map(drop) }
-    a_join(bank, exact = false) { tokio::try_join!(later(|| bank.call()), later(refused)).map(drop) }
-    a_join_function(bank, exact = false) { futures::future::try_join(later(|| bank.call()), later(refused)).await.map(drop) }
-    a_select(bank, exact = false) { tokio::select! { paid = later(|| bank.call()) => paid.and(refused()) } }
-}
-
 #[tokio::test(start_paused = true)]
 async fn steps_count_under_async_trait_and_with_consumed_arguments() {
     #[async_trait::async_trait]

@@ -34,6 +34,7 @@ mod polling;
 mod progress;
 mod properties;
 mod retrier;
+mod steps;
 mod streams;
 #[cfg(feature = "test-util")]
 mod test_util;

@@ -5,10 +5,10 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use std::fmt::Write;
 
-const BODIES: u64 = 100;
+const BODIES: u64 = 150;
 
 /// `S` stands for a blocking step, `A` for the future of one, and `B` for further statements.
-const STATEMENTS: [&str; 20] = [
+const STATEMENTS: [&str; 46] = [
     "S?;",
     "A.await?;",
     "A.await.map_err(|error| error)?;",
@@ -26,6 +26,32 @@ const STATEMENTS: [&str; 20] = [
     "async { B S }.await?;",
     "let later = async { B A.await }; later.await?;",
     "let helper = || { S?; S }; helper()?;",
+    "let result = S; if let Err(error) = &result { return Err(error.kind().into()); }",
+    "match (S, S) { (Ok(()), Ok(())) => {} (Err(error), _) | (_, Err(error)) => return Err(error) }",
+    "let (first, second) = (S, S); first?; second?;",
+    "let [first, second] = [S, S]; first.and(second)?;",
+    "let both = (S, S); both.0?; both.1?;",
+    "let held = Held { result: S }; held.result?;",
+    "let mut held = Held { result: Ok(()) }; held.result = S; held.result?;",
+    "let result; result = S; { B } result?;",
+    "let result = Some(S); result.unwrap()?;",
+    "if matches!(S, Err(_)) { B }",
+    "if S.map_err(drop) == Ok(()) { B }",
+    "if S.is_ok_and(|()| true) { B }",
+    "if let Some(error) = S.err() { return Err(error); }",
+    "S.ok();",
+    "let mut all = vec![]; all.push(S); { B } for result in all { result?; }",
+    "let mut all = vec![S]; all.push(S); all.pop().unwrap()?;",
+    "let all = [S, S]; if all.iter().any(|result| result.is_err()) { B }",
+    "let all = [S, S]; if all[0].is_err() { B }",
+    "for result in [0, 1].map(|turn| { let run = run * 2 + turn; S }) { result?; }",
+    "let mut all = (0..2).map(|turn| { let run = run * 2 + turn; S }); while let Some(result) = all.next() { result?; }",
+    "(0..2).map(|turn| { let run = run * 2 + turn; S }).last().unwrap()?;",
+    "Some(()).map(|()| S).transpose()?;",
+    "true.then(|| S).transpose()?;",
+    "if let Some(Err(error)) = Some(()).map(|()| S) { return Err(error); }",
+    "Some(()).into_iter().for_each(|()| if S.is_err() {});",
+    "let both = S.and_then(|()| S); drop(both);",
     "if bank.chance(0.5) { B } else { B }",
     "for turn in 0..2 { let run = run * 2 + turn; B }",
     "let mut turn = 0; while turn < 2 { let run = run * 2 + turn; turn += 1; B }",
@@ -50,17 +76,21 @@ impl Writer {
     }
 
     fn fill(&mut self, form: &str, depth: u32) -> String {
-        let mut part = |letter| match letter {
-            'B' => self.statements(depth + 1),
-            'S' | 'A' => {
+        let mut part = |word: &str| match word {
+            "B" => self.statements(depth + 1),
+            "S" | "A" => {
                 self.steps += 1;
                 let kind = ["Read", "Keyed", "Transfer"][self.rng.random_range(0..3)];
-                let function = if letter == 'S' { "step" } else { "step_async" };
+                let function = if word == "S" { "step" } else { "step_async" };
                 format!("{function}(bank, Kind::{kind}, ({}, run))", self.steps)
             }
             other => other.to_string(),
         };
-        form.chars().map(&mut part).collect()
+        let letters: Vec<_> = form.chars().collect();
+        letters
+            .chunk_by(|a, b| a.is_alphabetic() && b.is_alphabetic())
+            .map(|word| part(&String::from_iter(word)))
+            .collect()
     }
 }
 

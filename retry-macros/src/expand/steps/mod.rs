@@ -1,28 +1,29 @@
 //! Makes a body count its steps as it runs, since an error's `no_effect` speaks for one step only.
 //!
 //! A step is an `.await`, or a call whose result the body tries with `?`, gives as its own, or tests
-//! for `Ok` or `Err`. Each is counted in one of two ways:
+//! for `Ok` or `Err`. A result that does not plainly come from one call counts as several steps.
+//! Each is counted in one of two ways:
 //!
-//! - *In place*, by passing its value through a function that gives it back.
-//! - *Ahead*, by a statement before the one that it is in. This is for what must not be rewritten: a
-//!   macro's arguments, and a closure or a future that may have to be `'static`. It can count a step
-//!   that is never reached, which only adds doubt.
+//! - *Ahead*, by a statement before the one that it is in. This leaves the user's code as it is. It can
+//!   count a step that is never reached, which only adds doubt.
+//! - *In place*, by passing its value through a function that gives it back. This is for the later steps of
+//!   a statement, so that the first can fail and stay certain.
 
+mod calls;
+mod results;
 mod spelling;
 
-use crate::syntax::expressions::{callee, peel};
+use crate::syntax::expressions::peel;
 use crate::syntax::fragments;
 use crate::syntax::macro_arguments::expressions_in;
-use crate::syntax::macros::is_familiar;
-use crate::syntax::tokens::{call_over, name_of, regroup};
+use crate::syntax::tokens::{call_over, regroup};
 use core::mem;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
-use spelling::Source;
-use std::collections::HashSet;
+use quote::{ToTokens, quote, quote_spanned};
+use results::{Results, Role};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, Item, Local, Macro, Pat, Stmt};
+use syn::{Attribute, Block, Expr, Item, Local, Macro, Stmt};
 
 /// Counting stops here: all that matters is whether there was more than one step.
 const SEVERAL: u8 = 2;
@@ -37,28 +38,17 @@ pub fn count(body: &Group, reports_progress: bool) -> Option<TokenTree> {
         return Some(regroup(body, code!(__counter.add(#SEVERAL); #body)));
     };
     // A variable is known to hold a result only from a later use, so this runs until it learns no more.
-    let mut results = HashSet::new();
+    let mut results = Results::default();
     loop {
-        let (known, mut statements) = (results.len(), statements.clone());
+        let (known, mut statements) = (results.clone(), statements.clone());
         let mut counter = Counter { results, reports_progress, ..Counter::default() };
         counter.statements(&mut statements, Role::Given);
-        if counter.results.len() == known {
+        if counter.results == known {
             let rewritten = || regroup(body, quote!(#(#attributes)* #(#statements)*));
             return (counter.most >= SEVERAL).then(rewritten);
         }
         results = counter.results;
     }
-}
-
-/// What becomes of an expression's value.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    /// Nothing says that it is a result.
-    Value,
-    /// It is tried or tested.
-    Tested,
-    /// It is the result of the body, or of a block or closure in it.
-    Given,
 }
 
 #[derive(Default)]
@@ -68,10 +58,9 @@ struct Counter {
     most: u8,
     /// The steps to count ahead of the current statement.
     ahead: u8,
-    /// The variables that hold a result.
-    results: HashSet<String>,
-    /// Whether a call's result has been put aside in a variable. A timer after it only delays that result.
-    holds_result: bool,
+    /// Whether a step that is found now is the first that the current statement runs.
+    is_first: bool,
+    results: Results,
     reports_progress: bool,
     /// Whether the next `async` block is awaited in place.
     inlines_block: bool,
@@ -83,30 +72,45 @@ impl Counter {
     fn count_ahead(&mut self, steps: u8) {
         self.most = self.most.saturating_add(steps);
         self.ahead = self.ahead.saturating_add(steps);
+        self.is_first &= steps == 0;
     }
 
-    /// Wraps `expr` in a call with the same first and last position, so that errors point as before.
-    fn count_in_place(&mut self, expr: &mut Expr) {
-        self.most = self.most.saturating_add(1);
+    /// Counts a call, or the future of an `.await`.
+    fn count_one(&mut self, expr: &mut Expr, role: Role) {
+        // Progress during a step must not free that step, so there it is counted after its call. But a call that
+        // ends the body may never return, and the compiler would warn of a wrapper.
+        let is_ahead = self.is_first && (!self.reports_progress || role == Role::Given);
+        if is_ahead || (spelling::has_io_amount(expr) && !self.reports_progress) {
+            return self.count_ahead(1);
+        }
+        (self.most, self.is_first) = (self.most.saturating_add(1), false);
         *expr = wrap("step", &code!(__counter.next()), expr);
     }
 
-    /// Runs `visit`, and gives the statement that counts what it found to count ahead.
+    /// Counts what may hold the results of any number of calls. They were made as its variable was filled.
+    fn count_many(&mut self, expr: &Expr) {
+        self.count_ahead(SEVERAL);
+        self.results.note(spelling::root(expr), Role::Many);
+    }
+
+    /// Runs `visit` on a statement, and gives the one that counts what it found to count ahead.
     fn counting_ahead(&mut self, visit: impl FnOnce(&mut Self)) -> Option<TokenStream> {
         let outer = mem::take(&mut self.ahead);
+        self.is_first = true;
         visit(self);
+        self.is_first = false;
         let steps = mem::replace(&mut self.ahead, outer);
         (steps > 0).then(|| code!(__counter.add(#steps);))
     }
 
     /// The most steps in code that is not to be changed.
     fn weigh(&mut self, mut exprs: Vec<Expr>, role: Role) -> u8 {
-        let outer = (mem::take(&mut self.most), self.ahead);
+        let outer = (mem::take(&mut self.most), self.ahead, self.is_first);
         for expr in &mut exprs {
             self.expr(expr, role);
         }
         let steps = self.most;
-        (self.most, self.ahead) = outer;
+        (self.most, self.ahead, self.is_first) = outer;
         steps
     }
 
@@ -121,13 +125,54 @@ impl Counter {
                 Stmt::Expr(last, None) if number == count => this.expr(last, role),
                 other => this.visit_stmt_mut(other),
             });
-            statements.extend(ahead.map(|ahead| Stmt::Expr(Expr::Verbatim(ahead), None)));
+            if let Some(ahead) = ahead {
+                let cfgs = split_attributes(&statement)
+                    .0
+                    .into_iter()
+                    .filter(|it| it.path().is_ident("cfg"));
+                statements.push(Stmt::Expr(Expr::Verbatim(quote!(#(#cfgs)* #ahead)), None));
+            }
             statements.push(statement);
         }
     }
 
     fn expr(&mut self, expr: &mut Expr, role: Role) {
         match expr {
+            _ if role == Role::Many => {
+                self.count_many(expr);
+                self.expr(expr, Role::Value);
+            }
+            Expr::Path(_) => self.results.note(expr, role),
+            Expr::Field(_) if spelling::variable(expr).is_some() => self.results.note(expr, role),
+            Expr::Field(it) => self.expr(&mut it.base, role),
+            Expr::Reference(it) => self.expr(&mut it.expr, role),
+            Expr::Unary(it) if matches!(it.op, syn::UnOp::Deref(_)) => {
+                self.expr(&mut it.expr, role);
+            }
+            Expr::Index(it) if role.is_result() => {
+                self.expr(&mut it.expr, Role::Many);
+                self.expr(&mut it.index, Role::Value);
+            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                elems
+                    .iter_mut()
+                    .for_each(|it| self.expr(it, Role::tested_if(role == Role::Tested)));
+            }
+            Expr::Struct(it) if role == Role::Tested => {
+                let fields = it.fields.iter_mut().map(|field| &mut field.expr);
+                fields.chain(it.rest.as_deref_mut()).for_each(|it| self.expr(it, role));
+            }
+            // The length is a constant.
+            Expr::Repeat(it) => self.expr(&mut it.expr, Role::Value),
+            Expr::Binary(it) => {
+                let role = Role::tested_if(
+                    spelling::is_result(&it.left) || spelling::is_result(&it.right),
+                );
+                self.expr(&mut it.left, role);
+                self.is_first = false;
+                self.expr(&mut it.right, role);
+            }
             Expr::Block(it) => self.statements(&mut it.block.stmts, role),
             Expr::Unsafe(it) => self.statements(&mut it.block.stmts, role),
             Expr::Group(it) => self.expr(&mut it.expr, role),
@@ -138,8 +183,8 @@ impl Counter {
                 it.else_branch.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise, role));
             }
             Expr::Match(it) => {
-                let is_result = it.arms.iter().any(|arm| spelling::matches_a_result(&arm.pat));
-                self.expr(&mut it.expr, tested_if(is_result));
+                let roles = it.arms.iter().map(|arm| self.results.role_in(&arm.pat));
+                self.expr(&mut it.expr, roles.max().unwrap_or(Role::Value));
                 for arm in &mut it.arms {
                     self.visit_pat_mut(&mut arm.pat);
                     if let Some(ahead) = self.counting_ahead(|this| this.expr(&mut arm.body, role))
@@ -150,15 +195,15 @@ impl Counter {
                     }
                 }
             }
-            Expr::Let(it) => {
-                self.expr(&mut it.expr, tested_if(spelling::matches_a_result(&it.pat)));
-            }
+            Expr::Let(it) => self.expr(&mut it.expr, self.results.role_in(&it.pat)),
             Expr::Assign(it) => {
-                let is_result = matches!(spelling::source(&it.left), Source::Variable(name) if self.is_result(&name));
-                self.expr(&mut it.right, tested_if(is_result));
+                self.expr(&mut it.right, self.results.role_of(&it.left));
                 self.expr(&mut it.left, Role::Value);
             }
-            Expr::Try(it) => self.expr(&mut it.expr, Role::Tested),
+            Expr::Try(it) => {
+                self.count_mapped(&it.expr, role);
+                self.expr(&mut it.expr, Role::Tested);
+            }
             Expr::Return(syn::ExprReturn { expr, .. })
             | Expr::Break(syn::ExprBreak { expr, .. }) => {
                 if let Some(value) = expr {
@@ -173,22 +218,39 @@ impl Counter {
             Expr::Async(it) => {
                 let block =
                     syn::ExprBlock { attrs: Vec::new(), label: None, block: it.block.clone() };
-                self.deferred(Expr::Block(block));
+                self.deferred(Expr::Block(block), Role::Given);
             }
-            Expr::Closure(it) => self.deferred((*it.body).clone()),
+            Expr::Closure(it) => self.deferred((*it.body).clone(), Role::Given),
+            Expr::Macro(it) => self.macro_call(&it.mac, 1, role),
+            Expr::Call(_) | Expr::MethodCall(_) => self.call(expr, role),
             Expr::Const(_) => {}
-            _ => self.leaf(expr, role),
+            _ => visit_mut::visit_expr_mut(self, expr),
         }
     }
 
+    /// The most steps in the body of a closure or of a future.
+    fn weigh_deferred(&mut self, code: Expr, role: Role) -> u8 {
+        let outer = mem::replace(&mut self.results.is_deferred, true);
+        let steps = self.weigh(vec![code], role);
+        self.results.is_deferred = outer;
+        steps
+    }
+
     /// Code that runs later. Whatever runs it is a step, which stands for one of its own.
-    fn deferred(&mut self, code: Expr) {
-        if self.weigh(vec![code], Role::Given) >= SEVERAL && !self.in_transaction {
+    fn deferred(&mut self, code: Expr, role: Role) {
+        if self.weigh_deferred(code, role) >= SEVERAL && !self.in_transaction {
             self.count_ahead(SEVERAL);
         }
     }
 
     fn repeated(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::ForLoop(it) if self.results.role_in(&it.pat).is_result() => {
+                self.count_many(&it.expr);
+            }
+            Expr::While(_) => self.is_first = false,
+            _ => {}
+        }
         let (most, ahead) = (self.most, self.ahead);
         visit_mut::visit_expr_mut(self, expr);
         if self.ahead > ahead && matches!(expr, Expr::While(_)) {
@@ -203,66 +265,18 @@ impl Counter {
     fn awaited(&mut self, expr: &mut Expr) {
         let Expr::Await(syn::ExprAwait { base, .. }) = expr else { return };
         let (most, is_inline) = (self.most, spelling::is_inline_block(base));
-        let is_counted =
-            spelling::is_handed_over(base) || self.holds_result && spelling::is_timer(base);
+        let (is_counted, is_chain) =
+            (spelling::is_handed_over(base) || spelling::is_timer(base), self.chains_steps(base));
         self.inlines_block = is_inline;
-        self.expr(base, Role::Value);
-        if spelling::chains_steps(base) {
+        self.expr(base, Role::Awaited);
+        if is_chain {
             self.count_ahead(SEVERAL);
         } else if !(is_counted || is_inline && self.most > most) {
-            self.count_in_place(base);
+            self.count_one(base, Role::Awaited);
         }
         if self.reports_progress {
             *expr = wrap("resumed", &code!(__counter), expr);
         }
-    }
-
-    /// Any expression that passes its role on to no part of it.
-    fn leaf(&mut self, expr: &mut Expr, role: Role) {
-        // The spelling is read first, since the parts are about to be rewritten.
-        let (source, chains_steps) = (spelling::source(expr), spelling::chains_steps(expr));
-        let (most, outer) = (self.most, (self.in_transaction, self.in_hand_over));
-        if spelling::hands_over(expr) && !mem::replace(&mut self.in_hand_over, true) {
-            self.count_ahead(1);
-        }
-        if matches!(expr, Expr::Call(_)) && callee(expr).is_some_and(spelling::is_join) {
-            self.count_ahead(SEVERAL);
-        }
-        self.in_transaction |= spelling::is_transaction(expr);
-        match expr {
-            Expr::MethodCall(call) => {
-                let is_test = call.method == "is_ok" || call.method == "is_err";
-                match &mut *call.receiver {
-                    // As in `query!(..).fetch_one(..)`, it only builds a value.
-                    Expr::Macro(it) => self.macro_call(&it.mac, 0),
-                    receiver => self.expr(receiver, tested_if(is_test)),
-                }
-                call.args.iter_mut().for_each(|argument| self.expr(argument, Role::Value));
-            }
-            _ => visit_mut::visit_expr_mut(self, expr),
-        }
-        (self.in_transaction, self.in_hand_over) = outer;
-        match source {
-            _ if role == Role::Value => {}
-            _ if chains_steps => self.count_ahead(SEVERAL),
-            // A call that ends the body may never return, and the compiler would warn of a wrapper.
-            Source::Call if role == Role::Given && self.most == most => self.count_ahead(1),
-            Source::Call => self.count_in_place(expr),
-            Source::Variable(name) => drop(self.results.insert(name_of(&name))),
-            Source::Other => {}
-        }
-    }
-
-    /// A macro that is not familiar counts as `at_least` so many steps, since it may hide some.
-    fn macro_call(&mut self, call: &Macro, at_least: u8) {
-        let Some(name) = call.path.segments.last().map(|last| &last.ident) else { return };
-        let written = self.weigh(expressions_in(call.tokens.clone()), Role::Value);
-        let hidden = if is_familiar(&name.to_string()) { 0 } else { at_least };
-        self.count_ahead(if spelling::is_join(name) { SEVERAL } else { written.max(hidden) });
-    }
-
-    fn is_result(&self, variable: &Ident) -> bool {
-        self.results.contains(&name_of(variable))
     }
 }
 
@@ -277,15 +291,25 @@ impl VisitMut for Counter {
 
     fn visit_local_mut(&mut self, local: &mut Local) {
         let Some(init) = &mut local.init else { return };
-        let pattern = if let Pat::Type(typed) = &local.pat { &*typed.pat } else { &local.pat };
-        let is_result = matches!(pattern, Pat::Ident(it) if self.is_result(&it.ident));
-        self.holds_result |= is_result && matches!(spelling::source(&init.expr), Source::Call);
-        self.expr(&mut init.expr, tested_if(is_result || spelling::matches_a_result(pattern)));
+        if self.holds_results(&init.expr) {
+            self.results.collections.extend(results::name_in(&local.pat));
+        }
+        let role = match self.results.role_in(&local.pat) {
+            // A stream that a step has opened gives its results later.
+            Role::Many
+                if matches!(peel(&init.expr), Expr::Try(_) | Expr::Await(_))
+                    && results::name_in(&local.pat).is_some() =>
+            {
+                Role::Value
+            }
+            role => role,
+        };
+        self.expr(&mut init.expr, role);
         init.diverge.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise, Role::Value));
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        self.macro_call(call, 1);
+        self.macro_call(call, 1, Role::Value);
     }
 
     /// A nested item runs only where it is used. Each use of a `macro_rules!` counts as one step.
@@ -299,18 +323,22 @@ impl VisitMut for Counter {
     /// The expressions in a type or an attribute are constants.
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
 
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+
     fn visit_attribute_mut(&mut self, _: &mut Attribute) {}
 }
 
-fn tested_if(is_result: bool) -> Role {
-    if is_result { Role::Tested } else { Role::Value }
+/// The attributes that `code` begins with, and the rest of it.
+fn split_attributes(code: &impl ToTokens) -> (Vec<Attribute>, TokenStream) {
+    let parse = |input: ParseStream| Ok((Attribute::parse_outer(input)?, input.parse()?));
+    parse.parse2(code.to_token_stream()).unwrap_or_else(|_| (Vec::new(), code.to_token_stream()))
 }
 
 /// `__retry::function(counter, expr)`, over the span of `expr`. The call has the user's hygiene, since
 /// the compiler joins two spans only if theirs agrees.
 fn wrap(function: &str, counter: &TokenStream, expr: &Expr) -> Expr {
-    let value = peel(expr);
-    let (first, arguments) = call_over(expr, quote!(#counter, #value));
+    let ((attributes, whole), (_, value)) = (split_attributes(expr), split_attributes(peel(expr)));
+    let (first, arguments) = call_over(&whole, quote!(#counter, #value));
     let function = Ident::new(function, first);
-    Expr::Verbatim(quote_spanned!(first=> __retry::#function #arguments))
+    Expr::Verbatim(quote_spanned!(first=> #(#attributes)* __retry::#function #arguments))
 }

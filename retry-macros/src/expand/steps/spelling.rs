@@ -2,16 +2,32 @@
 
 use crate::syntax::expressions::{arguments, callee, peel};
 use crate::syntax::threads::{is_carry, spawner};
+use crate::syntax::tokens::name_of;
 use proc_macro2::Ident;
-use syn::{Expr, Pat};
+use quote::ToTokens;
+use syn::{Expr, ExprMethodCall, Path};
 
 /// Methods that only reshape a result that is there already.
-const ADAPTERS: &str = "as_ref attach change_context clone context err flatten inspect inspect_err into \
-    into_diagnostic map map_err ok ok_or ok_or_else transpose with_context wrap_err wrap_err_with";
+pub const ADAPTERS: &str = "as_deref as_mut as_ref attach change_context clone cloned context copied err expect flatten \
+    inspect inspect_err into into_diagnostic map map_err ok ok_or ok_or_else transpose unwrap with_context wrap_err wrap_err_with";
 
-/// Methods that make one result out of several steps.
-const CHAINING_METHODS: &str = "and and_then buffer_unordered buffered chain collect or or_else race sum \
-    then try_collect try_fold try_for_each try_for_each_concurrent zip";
+/// The adapters whose closure makes an error or looks at one.
+pub const ERROR_MAKERS: &str = "inspect_err map_err ok_or_else with_context wrap_err_with";
+
+/// Methods that show their receiver to be a result.
+pub const TESTS: &str = "err expect_err is_err is_err_and is_ok is_ok_and ok unwrap_err";
+
+/// Methods that go on with a second step, unless their closure is plainly none.
+pub const BRANCHES: &str = "and_then or_else";
+
+/// Methods that run several steps.
+pub const CHAINS: &str = "buffer_unordered buffered for_each_concurrent race try_collect try_fold try_for_each try_for_each_concurrent";
+
+/// Methods that run several steps if what they give is a result or a future.
+pub const GATHERERS: &str = "and chain collect fold for_each or product reduce sum then zip";
+
+/// The only names that take doubt away, with those that begin with `as_`. Nobody could mean a write by them.
+const CONVERSIONS: &str = "drop from_str from_utf8 parse to_str try_from try_into";
 
 /// Functions and macros that run several futures.
 const JOINS: &str = "join join3 join4 join5 join_all race select select_all select_biased select_ok \
@@ -20,31 +36,72 @@ const JOINS: &str = "join join3 join4 join5 join_all race select select_all sele
 /// Calls that run an `async` block as a part of the future that they give.
 const WRAPPERS: &str = "boxed in_current_span instrument pin timeout timeout_at within_async";
 
-fn is_among(name: &Ident, list: &str) -> bool {
+pub fn is_among(name: &Ident, list: &str) -> bool {
     list.split(' ').any(|listed| name == listed)
 }
 
-/// Where a result comes from.
-pub enum Source {
-    /// A call that is not counted in any other way.
-    Call,
-    Variable(Ident),
-    /// An `.await` or a macro, which count by themselves, or something that does no work, such as `Ok(..)`.
-    Other,
+/// Whether `call` may do work that is not counted in any other way.
+pub fn may_work(call: &Expr) -> bool {
+    let is_awaited = matches!(call, Expr::MethodCall(call) if continues_await(&call.receiver));
+    !is_awaited && !is_handed_over(call) && callee(call).is_none_or(may_name_work)
 }
 
-pub fn source(result: &Expr) -> Source {
-    match peel(result) {
-        _ if is_handed_over(result) => Source::Other,
-        Expr::MethodCall(call) if is_among(&call.method, ADAPTERS) => source(&call.receiver),
-        Expr::MethodCall(call) if continues_await(&call.receiver) => Source::Other,
-        call @ (Expr::Call(_) | Expr::MethodCall(_)) => match callee(call) {
-            Some(name) if name.to_string().starts_with(char::is_uppercase) => Source::Other,
-            _ => Source::Call,
-        },
-        Expr::Path(path) => path.path.get_ident().cloned().map_or(Source::Other, Source::Variable),
-        _ => Source::Other,
+/// Whether a function of this name is neither a constructor, such as `Ok`, nor a conversion.
+pub fn may_name_work(name: &Ident) -> bool {
+    let text = name.to_string();
+    !(text.starts_with(char::is_uppercase)
+        || text.starts_with("as_")
+        || is_among(name, CONVERSIONS))
+}
+
+/// The calls in the chain of methods that ends in `expr`, the last one first.
+pub fn methods(expr: &Expr) -> impl Iterator<Item = &ExprMethodCall> {
+    fn as_method(expr: &Expr) -> Option<&ExprMethodCall> {
+        if let Expr::MethodCall(call) = peel(expr) { Some(call) } else { None }
     }
+    core::iter::successors(as_method(expr), |call| as_method(&call.receiver))
+}
+
+/// What a chain of methods begins with.
+pub fn root(expr: &Expr) -> &Expr {
+    match peel(expr) {
+        Expr::MethodCall(call) => root(&call.receiver),
+        Expr::Await(it) => root(&it.base),
+        root => root,
+    }
+}
+
+/// The variable that `place` is a part of. Each field of `self` counts as one of its own.
+pub fn variable(place: &Expr) -> Option<String> {
+    match peel(place) {
+        Expr::Path(path) => path.path.get_ident().map(name_of),
+        Expr::Field(it) => variable(&it.base).map(|base| match base.as_str() {
+            "self" => format!("self.{}", it.member.to_token_stream()),
+            _ => base,
+        }),
+        Expr::Index(syn::ExprIndex { expr, .. })
+        | Expr::Reference(syn::ExprReference { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. }) => variable(expr),
+        _ => None,
+    }
+}
+
+/// Whether `call` puts what may be a result into a collection.
+pub fn stores(call: &ExprMethodCall) -> bool {
+    is_among(&call.method, "extend insert push push_back push_front")
+        && !matches!(call.args.last(), Some(Expr::Lit(_) | Expr::Macro(_)))
+}
+
+/// Whether `call` makes an error of a field that is `None`, as in `order.card.as_ref().ok_or(NoCard)`.
+pub fn checks_a_field(call: &ExprMethodCall) -> bool {
+    is_among(&call.method, "ok_or ok_or_else")
+        && methods(&call.receiver).all(|it| is_among(&it.method, "as_deref as_mut as_ref clone"))
+        && matches!(root(&call.receiver), Expr::Field(_))
+}
+
+/// Whether clippy checks that the amount which `call` gives is used. A wrapper would hide the call from it.
+pub fn has_io_amount(call: &Expr) -> bool {
+    callee(peel(call)).is_some_and(|name| is_among(name, "read read_vectored write write_vectored"))
 }
 
 /// Whether a method on `receiver` is part of an awaited step, as in `send().await.context("..")`.
@@ -72,12 +129,6 @@ pub fn is_handed_over(expr: &Expr) -> bool {
     }
 }
 
-/// Whether the chain of methods that ends in `expr` joins several steps, as `and_then` does.
-pub fn chains_steps(expr: &Expr) -> bool {
-    let Expr::MethodCall(call) = peel(expr) else { return false };
-    is_among(&call.method, CHAINING_METHODS) || chains_steps(&call.receiver)
-}
-
 /// Whether a function or a macro of this name runs several futures.
 pub fn is_join(name: &Ident) -> bool {
     is_among(name, JOINS)
@@ -102,19 +153,23 @@ pub fn is_timer(future: &Expr) -> bool {
 
 /// Whether `call` runs its closure as one transaction, whose error speaks for all of it.
 pub fn is_transaction(call: &Expr) -> bool {
+    let begins =
+        |first: &&Expr| callee(peel(first)).is_some_and(|name| is_among(name, "begin begin_with"));
     callee(call).is_some_and(|name| name == "transaction")
+        && arguments(call).first().is_some_and(begins)
 }
 
-/// Whether `pattern` takes a `Result` apart.
-pub fn matches_a_result(pattern: &Pat) -> bool {
-    match pattern {
-        Pat::TupleStruct(it) => {
-            it.path.segments.last().is_some_and(|it| is_among(&it.ident, "Ok Err"))
-        }
-        Pat::Guard(guarded) => matches_a_result(&guarded.pat),
-        Pat::Ident(named) => named.subpat.as_ref().is_some_and(|(_, it)| matches_a_result(it)),
-        Pat::Or(or) => or.cases.iter().any(matches_a_result),
-        Pat::Paren(inner) => matches_a_result(&inner.pat),
-        _ => false,
-    }
+pub fn is_ok_or_err(path: &Path) -> bool {
+    path.segments.last().is_some_and(|it| is_among(&it.ident, "Ok Err"))
+}
+
+/// Whether `expr` is `Ok(..)` or `Err(..)`.
+pub fn is_result(expr: &Expr) -> bool {
+    matches!(peel(expr), call @ Expr::Call(_) if callee(call).is_some_and(|name| is_among(name, "Ok Err")))
+}
+
+/// Whether `call` is any other constructor, such as `Some(..)`.
+pub fn is_wrapped(call: &Expr) -> bool {
+    !is_result(call)
+        && callee(call).is_some_and(|name| name.to_string().starts_with(char::is_uppercase))
 }

@@ -56,6 +56,10 @@ async fn try_join<F: Future<Output = io::Result<()>>>(first: F, second: F) -> io
     first.await.and(second.await)
 }
 
+struct Held {
+    result: io::Result<()>,
+}
+
 macro_rules! attempt_to {
     ($step:expr) => {
         $step?
