@@ -63,6 +63,8 @@ bodies! {
     matches(bank, exact = true) { if !matches!(bank.call(), Ok(())) { return Err(ConnectionRefused.into()); } refused() }
     an_option(bank, exact = true) { let Some(()) = bank.call().ok() else { return Err(ConnectionRefused.into()) }; refused() }
     a_comparison(bank, exact = true) { if bank.call().map_err(drop) != Ok(()) { return Err(ConnectionRefused.into()); } refused() }
+    a_handled_error(bank, exact = false) { bank.call().unwrap_or_else(|error| tracing::debug!("{error}")); refused() }
+    a_method_named_drop(bank, exact = true) { struct Table<'a>(&'a Provider); impl Table<'_> { fn drop(&self) -> io::Result<()> { self.0.call() } } Table(bank).drop()?; refused() }
     a_field(bank, exact = false) { let both = (bank.call(), refused()); both.0?; both.1 }
     pushed_results(bank, exact = false) { let mut all = vec![]; for _ in 0..2 { all.push(bank.call()); } for result in all { result?; } Ok(()) }
     a_result_that_is_tested_too_late(bank, exact = false) { let mut all = vec![]; all.extend([bank.call()]); refused()?; for result in all { result?; } Ok(()) }
@@ -111,6 +113,7 @@ one_request! {
     in_a_matched_timeout(bank, _, _) { match tokio::time::timeout(secs(9.0), later(|| bank.call())).await { Ok(result) => result, Err(late) => Err(io::Error::other(late)) } }
     in_a_timeout_that_is_tried_twice(bank, _, _) { tokio::time::timeout(secs(9.0), later(|| bank.call())).await??; Ok(()) }
     with_a_catch_all_arm(bank, _, _) { match bank.call() { Err(error) if error.kind() == NotFound => Ok(()), other => other } }
+    in_an_adapted_future(bank, _, _) { later(|| bank.call()).map_err(|it| it.kind()).map_ok(drop).await.map_err(io::Error::from) }
     in_a_variable(bank, _, _) { let result = later(|| bank.call()).await; if result.is_err() { tracing::debug!("refused"); } result }
     before_a_parse(bank, text, _) { bank.call()?; text.parse::<u8>().map(drop).map_err(io::Error::other) }
     beside_a_disabled_step(bank, _, _) { #[cfg(any())] audit()?; bank.call() }

@@ -48,7 +48,13 @@ impl Counter {
             self.count_mapped(&call.receiver, role);
         }
         let of_receiver = match () {
-            () if is_among(name, spelling::TESTS) => Role::Tested,
+            () if role.is_result()
+                && is_among(name, spelling::ERROR_MAKERS)
+                && !spelling::checks_a_field(call) =>
+            {
+                role
+            }
+            () if spelling::tests_receiver(call, role == Role::Awaited) => Role::Tested,
             () if call.args.iter().any(|argument| self.tests_items(argument, name)) => Role::Many,
             () if spelling::checks_a_field(call) => Role::Value,
             () if role.is_result() && is_among(name, spelling::ADAPTERS) => role,
@@ -56,11 +62,12 @@ impl Counter {
             () if (is_step || role == Role::Awaited) && self.holds_results(&call.receiver) => {
                 Role::Many
             }
+            () if role == Role::Awaited => role,
             () => Role::Value,
         };
         match &mut *call.receiver {
             // As in `query!(..).fetch_one(..)`, it only builds a value.
-            Expr::Macro(it) if of_receiver == Role::Value => {
+            Expr::Macro(it) if !of_receiver.is_result() => {
                 self.macro_call(&it.mac, 0, of_receiver);
             }
             receiver => self.expr(receiver, of_receiver),
@@ -106,6 +113,7 @@ impl Counter {
                     && (matches!(*it.body, Expr::Async(_))
                         || self.weigh_deferred((*it.body).clone(), Role::Given) > 0)
             }
+            Expr::Path(it) if it.path.is_ident("drop") => false,
             Expr::Path(it) => {
                 it.path.segments.last().is_some_and(|it| spelling::may_name_work(&it.ident))
             }

@@ -15,7 +15,7 @@ pub const ADAPTERS: &str = "as_deref as_mut as_ref attach change_context clone c
 pub const ERROR_MAKERS: &str = "inspect_err map_err ok_or_else with_context wrap_err_with";
 
 /// Methods that show their receiver to be a result.
-pub const TESTS: &str = "err expect_err is_err is_err_and is_ok is_ok_and ok unwrap_err";
+const TESTS: &str = "err expect_err is_err is_err_and is_ok is_ok_and ok unwrap_err";
 
 /// Methods that go on with a second step, unless their closure is plainly none.
 pub const BRANCHES: &str = "and_then or_else";
@@ -27,7 +27,7 @@ pub const CHAINS: &str = "buffer_unordered buffered for_each_concurrent race try
 pub const GATHERERS: &str = "and chain collect fold for_each or product reduce sum then zip";
 
 /// The only names that take doubt away, with those that begin with `as_`. Nobody could mean a write by them.
-const CONVERSIONS: &str = "drop from_str from_utf8 parse to_str try_from try_into";
+const CONVERSIONS: &str = "from_str from_utf8 parse to_str try_from try_into";
 
 /// Functions and macros that run several futures.
 const JOINS: &str = "join join3 join4 join5 join_all race select select_all select_biased select_ok \
@@ -84,6 +84,15 @@ pub fn variable(place: &Expr) -> Option<String> {
         | Expr::Unary(syn::ExprUnary { expr, .. }) => variable(expr),
         _ => None,
     }
+}
+
+/// Whether `call` shows its receiver to be a result. One that `is_awaited` may be a method of a future.
+pub fn tests_receiver(call: &ExprMethodCall, is_awaited: bool) -> bool {
+    let takes_error = matches!(call.args.first(), Some(Expr::Closure(it)) if it.inputs.len() == 1);
+    is_among(&call.method, TESTS)
+        || !is_awaited
+            && (is_among(&call.method, "inspect_err map_err")
+                || call.method == "unwrap_or_else" && takes_error)
 }
 
 /// Whether `call` puts what may be a result into a collection.
