@@ -205,9 +205,9 @@ impl Handover {
     /// A `mut` binding starts from the caller's value. Its `mut` moves here, to warn if unused.
     fn refresh(&mut self, binding: &Binding, may_be_mutated_before: bool) -> bool {
         let Binding { name, mutability, attributes, .. } = binding;
-        let allow = may_be_mutated_before.then(|| code!(#[allow(unused_mut)]));
+        let touch = may_be_mutated_before.then(|| code!(#(#attributes)* let _ = &mut #name;));
         self.before.extend(code!(#(#attributes)* let _ = &mut #name;));
-        self.rebind.extend(code!(#(#attributes)* #allow let #mutability #name = #name;));
+        self.rebind.extend(code!(#(#attributes)* let #mutability #name = #name; #touch));
         true
     }
 
@@ -258,7 +258,7 @@ impl Handover {
             Some(TokenTree::Group(counted)) => counted,
             _ => &parts.function.site.block,
         };
-        let guarded = is_async.then(|| begin::guard(body)).flatten();
+        let guarded = (is_async && cfg!(feature = "sqlx")).then(|| begin::guard(body)).flatten();
         let body = guarded.as_ref().unwrap_or(body);
         // What is run for an attempt: the body with its timeout, where a test can stop it at a step.
         let timed = |parts, body| match (timed(parts, body), &counted, is_async) {

@@ -255,11 +255,14 @@ fn limits(values: &mut Values, budget: Option<&TokenStream>) -> Option<TokenStre
     let options = values.options;
     let mut fields =
         budget.map(|budget| code!(budget: __retry::Some(#budget),)).unwrap_or_default();
-    for given in [&options.breaker, &options.pacer, &options.hedge].into_iter().flatten() {
+    let others = [&options.breaker, &options.pacer, &options.hedge];
+    for given in others.into_iter().flatten() {
         let (name, limit) = (&given.name, shared(values, Some(given)));
         fields.extend(code_at!(limit.span()=> #name: __retry::Some(#limit),));
     }
-    (!fields.is_empty()).then(|| code!(__retry::Shared { #fields ..__retry::Shared::NONE }))
+    let has_all = budget.is_some() && others.iter().all(|given| given.is_some());
+    let rest = (!has_all).then(|| code!(..__retry::Shared::NONE));
+    (!fields.is_empty()).then(|| code!(__retry::Shared { #fields #rest }))
 }
 
 /// A reference to a limit, which the compiler refuses unless it outlives the call.
@@ -327,7 +330,6 @@ fn cancel(values: &mut Values) -> Option<(TokenStream, TokenStream)> {
         {
             let token = &call.receiver;
             code_at!(span=> {
-                #[allow(unused_imports)]
                 use __retry::{NotAPointer as _, NotAToken as _};
                 ::core::clone::Clone::clone(__retry::Field(&#token).token()).cancelled_owned()
             })

@@ -4,7 +4,7 @@ use crate::function::{Binding, Function, Kind, Output};
 use crate::options::Options;
 use crate::syntax::tokens::has_word;
 use crate::syntax::types::is_plain_data;
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::Type;
 use syn::spanned::Spanned;
@@ -28,7 +28,8 @@ fn half_used(options: &Options, function: &Function) -> TokenStream {
             Kind::Copy => code_at!(name.span()=> ask_shared),
             _ => code_at!(name.span()=> ask),
         };
-        code_at!(name.span()=> #(#cfgs)* __retry::reusable(__retry::#ask(&#name).answer());)
+        let argument = about(name, &ask);
+        code_at!(name.span()=> #(#cfgs)* __retry::reusable(#argument.answer());)
     });
     questions.collect()
 }
@@ -39,8 +40,8 @@ pub fn async_io(options: &Options, function: &Function) -> TokenStream {
         .filter(|binding| matches!(binding.kind, Kind::Lent(..)));
     let questions = lent.map(|binding| {
         let (name, cfgs) = (&binding.name, binding.cfgs());
-        let call = code!(&mut __call);
-        code_at!(name.span()=> #(#cfgs)* __retry::ask_async(&#name).stop_if_half_used(#call);)
+        let (argument, call) = (about(name, &code!(ask_async)), code!(&mut __call));
+        code_at!(name.span()=> #(#cfgs)* { #argument.stop_if_half_used(#call); })
     });
     questions.collect()
 }
@@ -95,12 +96,22 @@ pub fn not_clone(owned: &[&Binding]) -> TokenStream {
 }
 
 /// The compiler checks the types in unreachable code, but not its moves or its borrows.
+///
+/// It learns only afterwards that the first statement diverges, and so does not warn. An `allow` would
+/// clash with the program's `forbid`.
 fn never_run(statements: &TokenStream) -> TokenStream {
     code! {
-        #[allow(unreachable_code, unused_imports)]
         if false {
-            __retry::never();
-            #statements
+            let __never = __retry::Type::UNKNOWN;
+            __never.value();
+            { #statements }
+            __never.is_result_of(__retry::never);
         }
     }
+}
+
+/// Starts the questions about the argument `name`. If its type is misspelled, so is that of the pair,
+/// and the compiler asks none of them.
+fn about(name: &Ident, ask: &TokenStream) -> TokenStream {
+    code_at!(name.span()=> (__retry::#ask(&#name), &#name).0)
 }

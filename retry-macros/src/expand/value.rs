@@ -19,7 +19,7 @@ impl Values<'_> {
     /// Evaluates `value` once, and gives its name.
     pub fn once(&mut self, option: &str, value: &TokenStream) -> TokenStream {
         let name = Ident::new(&format!("__{option}"), crate::syntax::tokens::at(value.span()));
-        self.once.extend(code!(#[allow(unused_mut)] let mut #name = #value;));
+        self.once.extend(code!(let mut #name = #value;));
         name.into_token_stream()
     }
 

@@ -21,7 +21,6 @@ pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
         let judged = code_at!(retrier.span()=> #retrier.judge(&__call, #view));
         return code!(match (#judged, #view) {
             (__retry::Some(__verdict), __retry::Err(__subject)) => {
-                #[allow(unused_imports)]
                 use __retry::NotTransient as _;
                 __retry::Some(__retry::Ask(__subject).inform(__verdict))
             }
@@ -36,7 +35,6 @@ pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
     let informed = |choice: &TokenStream, function: Option<&TokenStream>| {
         let question = questions::can_retry(parts.options, function);
         code!({
-            #[allow(unused_imports)]
             use __retry::NotTransient as _;
             let __answer = #choice;
             #question
@@ -49,7 +47,6 @@ pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
             &code!(match __subject {
                 #[allow(clippy::ignored_unit_patterns)]
                 #pattern => true,
-                #[allow(unreachable_patterns)]
                 _ => false,
             }),
             None,

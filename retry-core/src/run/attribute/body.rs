@@ -110,3 +110,13 @@ impl<T: ?Sized> Type<T> {
     /// Called once where the type is known and once where it is needed.
     pub fn is(&self, _: &T) {}
 }
+
+impl<T> Type<T> {
+    /// For code that never runs.
+    pub fn value(self) -> T {
+        unreachable!()
+    }
+
+    /// The only way to say that the type is `!`.
+    pub fn is_result_of(self, _: fn() -> T) {}
+}

@@ -1,0 +1,18 @@
+//! A misspelled type is one error, as it is without the attribute.
+#![deny(deprecated)]
+
+use retry_core::retrying;
+use std::io;
+
+fn send<T>(_: T) -> io::Result<()> { Ok(()) }
+
+#[retrying]
+fn shared(client: &Missing) -> io::Result<()> { send(client) } //~ E04
+
+#[retrying]
+async fn lent(client: &mut Missing) -> io::Result<()> { send(client) } //~ E04
+
+#[retrying]
+fn owned(client: Missing) -> io::Result<()> { send(client) } //~ E04
+
+fn main() {}
