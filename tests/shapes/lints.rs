@@ -55,10 +55,10 @@ fn an_arm_may_exit() {
     async fn call_later(flaky: &Flaky) -> io::Result<u32> {
         flaky.hit_later().await?;
         let hits = match flaky.hit_later().await {
-            Ok(hits) => hits,
+            Ok(hits) => hits + 1,
             Err(_) => std::process::exit(1),
         };
-        if hits == 4 {
+        if hits == 5 {
             flaky.hit()
         } else {
             std::process::exit(1)
