@@ -44,12 +44,11 @@ fn all_four_limits_go_together() {
 fn an_arm_may_exit() {
     #[retrying(base_s = 0.001)]
     fn call(flaky: &Flaky, mode: u8) -> io::Result<u32> {
-        flaky.hit()?;
         match mode {
             0 => flaky.hit(),
-            1 => unreachable!(),
             _ => std::process::exit(1),
-        }
+        }?;
+        flaky.hit()
     }
     #[retrying]
     async fn call_later(flaky: &Flaky) -> io::Result<u32> {
