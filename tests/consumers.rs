@@ -1,5 +1,6 @@
 //! Builds and runs the programs in `tests/consumers/`, each with only its own features.
 
+use std::path::Path;
 use std::process::Command;
 
 /// Whether the command succeeded, and what it printed.
@@ -60,4 +61,37 @@ fn without_std_a_missing_sleep_clock_or_rng_is_a_compile_error() {
             assert_eq!(log.lines().filter(says).count(), 1, "{form} {option}:\n{log}");
         }
     }
+}
+
+/// Whether each line of `covered` ran, for the lines that coverage sees.
+fn coverage(features: &str) -> Vec<(usize, bool)> {
+    let (passed, log) =
+        cargo(&format!("rustc -p covered --features={features} -- -C instrument-coverage"));
+    assert!(passed, "{log}");
+    let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/consumers");
+    let run = |command: &mut Command| {
+        let output = command.current_dir(target).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let libraries = run(Command::new("rustc").args(["--print", "target-libdir"]));
+    let tool = |name| Command::new(Path::new(libraries.trim()).with_file_name("bin").join(name));
+    let program = format!("{target}/debug/covered");
+    run(Command::new(&program).env("LLVM_PROFILE_FILE", "covered.profraw"));
+    run(tool("llvm-profdata").args(["merge", "covered.profraw", "-o", "covered.profdata"]));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/consumers/covered/src/main.rs");
+    let export = ["export", "-format=lcov", "-instr-profile=covered.profdata", &program, source];
+    let report = run(tool("llvm-cov").args(export));
+    let lines = report.lines().filter_map(|line| line.strip_prefix("DA:")?.split_once(','));
+    lines.map(|(line, count)| (line.parse().unwrap(), count != "0")).collect()
+}
+
+#[test]
+#[ignore = "needs rustup's llvm-tools"]
+fn coverage_sees_the_same_lines_as_without_the_attribute() {
+    let source: Vec<_> = include_str!("consumers/covered/src/main.rs").lines().collect();
+    let (without, mut with) = (coverage(""), coverage("retry"));
+    with.retain(|(line, _)| !source[line - 1].contains("#[cfg_attr"));
+    assert!(without.iter().any(|(_, ran)| !ran));
+    assert_eq!(with, without);
 }

@@ -16,7 +16,14 @@ use function::Function;
 use proc_macro::TokenStream;
 use syntax::fragments;
 
-#[allow(missing_docs, reason = "documented where retry-core re-exports it")]
+// An editor shows only these docs. Rustdoc appends them to the reference, which is on the re-export.
+/// # In short
+///
+/// `#[retrying]` runs a function again when it fails, with a wait between attempts. Its options are
+/// written as in `#[retrying(attempts = 5, base_s = 0.25, deadline_s = 10)]`. Add `idempotent = false`
+/// if a request that may have taken effect must not be repeated.
+///
+/// [The reference](https://docs.rs/retry-core/latest/retry_core/attr.retrying.html) has every option.
 #[proc_macro_attribute]
 pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = match Function::parse(fragments::in_function(item.clone().into())) {
@@ -32,7 +39,12 @@ pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
     .into()
 }
 
-#[allow(missing_docs, reason = "documented where retry-core re-exports it")]
+/// # In short
+///
+/// `#[derive(Transient)]` says which errors are retried: those marked `#[transient]`, and not those
+/// with no mark or with `#[permanent]`.
+///
+/// [The reference](https://docs.rs/retry-core/latest/retry_core/derive.Transient.html) has every mark.
 #[proc_macro_derive(Transient, attributes(transient, permanent))]
 pub fn transient(item: TokenStream) -> TokenStream {
     derive::transient(&syn::parse_macro_input!(item)).into()

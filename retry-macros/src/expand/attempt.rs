@@ -6,9 +6,9 @@
 //! since capturing them would make it not `Clone`.
 
 use super::parts::Parts;
-use super::{begin, questions, steps};
+use super::{begin, questions, rename, steps};
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
-use crate::syntax::tokens::{SELF, has_word};
+use crate::syntax::tokens::{SELF, has_word, regroup};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::Type;
@@ -87,7 +87,8 @@ impl Attempt {
                 let (old, mutability, new) =
                     (&binding.name, binding.mutability, Ident::new(SELF, binding.name.span()));
                 let touch = mutability.map(|_| code!(let _ = &mut #old;));
-                receiver = Some(code!(#touch let #mutability #new = #old;));
+                let references = rename::uses_of(old, &function.site.block);
+                receiver = Some(code!(#references #touch let #mutability #new = #old;));
             }
         }
         let config = &parts.config;
@@ -268,11 +269,7 @@ impl Handover {
         };
         let (block, keyword) =
             (typed_block(ty, is_async, &rebind, body), is_async.then(|| code!(async)));
-        let in_place = if is_async {
-            code_at!(body.span()=> async #block)
-        } else {
-            code_at!(body.span()=> || #block)
-        };
+        let in_place = if is_async { code!(async #block) } else { code!(|| #block) };
         let bars = (!is_async).then(|| code!(||));
         let next = code_at!(blamed.span()=> (__retry::next_body(&mut __body, __needs_spare, __suspects).0));
         let is_hedged = parts.options.hedge.is_some();
@@ -282,7 +279,13 @@ impl Handover {
                 if is_hedged { code!(__retry::hedged(__hedging, || #in_place)) } else { in_place },
             )
         } else if kept.is_empty() {
-            let closure = code_at!(body.span()=> #keyword |#parameters| #block);
+            // Coverage sees into an async closure only if its head has the user's hygiene.
+            let head = body.span().located_at(Span::call_site());
+            let closure = if is_async {
+                quote_spanned!(head=> async |#parameters| #block)
+            } else {
+                code!(|#parameters| #block)
+            };
             before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
             let hedged = code!(__retry::hedged(__hedging, || {
                 let __run = #next;
@@ -337,20 +340,25 @@ impl Handover {
 
 /// What follows `async` or a closure's parameters. It is spanned so that a type error in the body
 /// points to the function's return type, as it does without the attribute.
+///
+/// The braces are the user's, since coverage skips a block that a macro wrote. No word of ours has
+/// the body's span, since an editor would describe that word wherever one points in the body.
 fn typed_block(
     ty: &TokenStream,
     is_async: bool,
     rebind: &TokenStream,
     body: &Group,
 ) -> TokenStream {
+    let value = code_at!(body.span()=> (#body));
     if !is_async {
-        return code_at!(body.span()=> -> #ty { #rebind (#body) });
+        let block = regroup(body, code!(#rebind #value));
+        return code!(-> #ty #block);
     }
     // An async block takes no return type, and that of an async closure does not reach its body.
     let end = ty.clone().into_iter().last().map_or(ty.span(), |last| last.span());
     let (function, call) =
         (quote_spanned!(ty.span()=> __retry::unreachable::<#ty>), quote_spanned!(end=> ()));
-    code_at!(body.span()=> { if false { return #function #call; } #rebind (#body) })
+    regroup(body, code!(if false { return #function #call; } #rebind #value)).into()
 }
 
 /// Gives a future its timeout, if there is one. Its output is then in an `Option`.

@@ -5,9 +5,9 @@
 
 use crate::syntax::macros::{Format, format_of};
 use crate::syntax::tokens::{
-    SELF, is_block, is_ident, is_punct, may_name_self, regroup, starts_path,
+    SELF, flatten, is_block, is_ident, is_punct, may_name_self, regroup, starts_path,
 };
-use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 /// Renames the receiver to [`SELF`], leaving nested functions, imports and `self::` paths alone.
@@ -47,6 +47,15 @@ pub fn rename_self(stream: TokenStream) -> TokenStream {
         index += 1;
     }
     tokens.into_iter().collect()
+}
+
+/// Statements that name `receiver` at each place where `body` does, and do nothing. Through them an
+/// editor finds the references to `self` that have been renamed.
+pub fn uses_of(receiver: &Ident, body: &Group) -> TokenStream {
+    let renamed = flatten(rename_self(body.stream()));
+    let uses = renamed.iter().filter(|token| is_ident(Some(token), SELF));
+    let uses = uses.map(|token| Ident::new("self", receiver.span().located_at(token.span())));
+    code!(#(let _ = #uses;)*)
 }
 
 fn rename_in_macro(krate: Option<&TokenTree>, name: &str, arguments: TokenStream) -> TokenStream {

@@ -18,7 +18,7 @@ use crate::syntax::fragments;
 use crate::syntax::macro_arguments::expressions_in;
 use crate::syntax::tokens::{call_over, regroup};
 use core::mem;
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use results::{Results, Role};
 use syn::parse::{ParseStream, Parser};
@@ -334,11 +334,12 @@ fn split_attributes(code: &impl ToTokens) -> (Vec<Attribute>, TokenStream) {
     parse.parse2(code.to_token_stream()).unwrap_or_else(|_| (Vec::new(), code.to_token_stream()))
 }
 
-/// `__retry::function(counter, expr)`, over the span of `expr`. The call has the user's hygiene, since
-/// the compiler joins two spans only if theirs agrees.
+/// `(__retry::function)(counter, expr)`, over the span of `expr`. The call has the user's hygiene, since
+/// the compiler joins two spans only if theirs agrees. The name has not, or an editor would offer it.
 fn wrap(function: &str, counter: &TokenStream, expr: &Expr) -> Expr {
     let ((attributes, whole), (_, value)) = (split_attributes(expr), split_attributes(peel(expr)));
     let (first, arguments) = call_over(&whole, quote!(#counter, #value));
-    let function = Ident::new(function, first);
-    Expr::Verbatim(quote_spanned!(first=> #(#attributes)* __retry::#function #arguments))
+    let function = Ident::new(function, Span::mixed_site());
+    let function = code!(__retry::#function);
+    Expr::Verbatim(quote_spanned!(first=> #(#attributes)* (#function) #arguments))
 }
