@@ -24,6 +24,12 @@ fn costs_with_the_default_features() {
 }
 
 #[test]
+fn begin_is_not_guarded_without_sqlx() {
+    let (passed, log) = cargo("test -p plain --test no_sql");
+    assert!(passed, "{log}");
+}
+
+#[test]
 fn no_generated_body_repeats_a_transfer_or_hides_a_booking() {
     let (passed, log) = cargo("run -p bodies");
     assert!(passed, "{log}");
