@@ -1,4 +1,4 @@
-//! A misspelled type is one error, as it is without the attribute.
+//! A misspelled type is one error, and an async body's moved argument is named, as without the attribute.
 #![deny(deprecated)]
 
 use retry_core::retrying;
@@ -14,5 +14,8 @@ async fn lent(client: &mut Missing) -> io::Result<()> { send(client) } //~ E04
 
 #[retrying]
 fn owned(client: Missing) -> io::Result<()> { send(client) } //~ E04
+
+#[retrying]
+async fn moved(order: String) -> io::Result<()> { send(order)?; send(order) } //~ moved value: `order`
 
 fn main() {}
