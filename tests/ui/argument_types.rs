@@ -1,4 +1,4 @@
-//! A misspelled type is one error, and an async body's moved argument is named, as without the attribute.
+//! A misspelled type is one error, and a moved argument is named, as without the attribute.
 #![deny(deprecated)]
 
 use retry_core::retrying;
@@ -17,5 +17,8 @@ fn owned(client: Missing) -> io::Result<()> { send(client) } //~ E04
 
 #[retrying]
 async fn moved(order: String) -> io::Result<()> { send(order)?; send(order) } //~ moved value: `order`
+
+#[retrying]
+fn moved_sync(order: String) -> io::Result<()> { send(order)?; send(order) } //~ moved value: `order`
 
 fn main() {}

@@ -279,12 +279,13 @@ impl Handover {
                 if is_hedged { code!(__retry::hedged(__hedging, || #in_place)) } else { in_place },
             )
         } else if kept.is_empty() {
-            // Coverage sees into an async closure only if its head has the user's hygiene.
+            // Only if its head has the user's hygiene does coverage see into an async closure, and an
+            // error name an argument that was moved.
             let head = body.span().located_at(Span::call_site());
             let closure = if is_async {
                 quote_spanned!(head=> async |#parameters| #block)
             } else {
-                code!(|#parameters| #block)
+                quote_spanned!(head=> |#parameters| #block)
             };
             before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
             let hedged = code!(__retry::hedged(__hedging, || {
