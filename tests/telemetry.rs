@@ -70,7 +70,7 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
         [
             "retry_retries_total telemetry::charge transient Counter(2)",
             "retry_delay_seconds telemetry::charge [0.1, 0.2]",
-            "retry_give_ups_total telemetry::charge attempts_exhausted Counter(1)",
+            "retry_give_ups_total telemetry::charge attempts_exhausted true Counter(1)",
             "retry_give_up_attempts telemetry::charge [3.0]",
         ]
     );
@@ -80,9 +80,15 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
     assert_eq!(
         log,
         [
-            r#"DEBUG retry_core: giving up function="refund" attempt=1 reason="not_retryable" in_doubt=true doubt="unmarked_error""#
+            r#"WARN retry_core: giving up function="refund" attempt=1 reason="not_retryable" in_doubt=true doubt="unmarked_error""#
         ]
     );
+    let (log, _) = observe(|| {
+        drop(retry_core::retry(Policy::DEFAULT, || {
+            Err::<(), _>(retry_core::Verdict::stop().no_effect())
+        }))
+    });
+    assert!(log[0].starts_with("DEBUG retry_core: giving up"), "{log:?}");
 }
 
 fn calls_are_named_by_their_path_or_their_name() {

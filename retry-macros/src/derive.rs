@@ -12,19 +12,20 @@ use syn::{
     parse_quote,
 };
 
-const MARKS: [&str; 5] = ["throttled", "no_effect", "not_idempotent", "after", "inner"];
-const ALL_MARKS: &str =
-    "the marks are `throttled`, `no_effect`, `not_idempotent`, `after = field` and `inner`";
+const MARKS: [&str; 6] = ["throttled", "no_effect", "not_idempotent", "after", "inner", "with"];
+const ALL_MARKS: &str = "the marks are `throttled`, `no_effect`, `not_idempotent`, `after = field`, `inner` and `with = function`";
 const ONLY_NO_EFFECT: &str = "`#[permanent]` takes only `no_effect`, for a refusal that certainly did nothing: the other marks belong in `#[transient(..)]`";
 const NO_WRAPPED_ERROR: &str =
     "there is no single wrapped error to ask: name its field, as in `inner = field` or `inner = 0`";
 
 pub fn transient(input: &DeriveInput) -> TokenStream {
-    let mut derive = Derive { krate: parse_quote!(::retry_core), inner_types: Vec::new() };
+    let mut derive =
+        Derive { krate: parse_quote!(::retry_core), inner_types: Vec::new(), may_throttle: false };
     // The impl is emitted even after an error, so that uses of the type add no errors of their own.
-    let body = derive.body(input).unwrap_or_else(Error::into_compile_error);
+    let body = derive.body(input).inspect_err(|_| derive.may_throttle = true);
+    let body = body.unwrap_or_else(Error::into_compile_error);
 
-    let Derive { krate, inner_types } = derive;
+    let Derive { krate, inner_types, may_throttle } = derive;
     let mut generics = input.generics.clone();
     if generics.type_params().next().is_some() {
         let bounds = inner_types
@@ -34,7 +35,13 @@ pub fn transient(input: &DeriveInput) -> TokenStream {
     }
     let writes = comes_from_writes(&krate, &inner_types);
     let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    // Under a binder, a bound that does not hold is no error. It only leaves the impl out.
+    let never = quote!(#krate::__private::NeverThrottled);
+    let never_throttled = (!may_throttle && generics.params.is_empty())
+        .then(|| quote!(#[allow(deprecated)] impl #never for #name where #(for<'__a> #inner_types: #never,)* {}));
     quote! {
+        #never_throttled
+
         #[automatically_derived]
         #[allow(deprecated)]
         impl #parameters #krate::Transient for #name #arguments #bounds {
@@ -50,6 +57,8 @@ struct Derive {
     krate: Path,
     /// The types of `inner` fields, which a generic impl needs bounds for.
     inner_types: Vec<Type>,
+    /// Whether any mark may make a verdict `throttled`, apart from those fields.
+    may_throttle: bool,
 }
 
 /// The marks in one `#[transient(..)]` or `#[permanent(..)]`.
@@ -60,6 +69,7 @@ struct Marks<'a> {
     flags: Vec<Path>,
     after: Option<Member>,
     inner: Option<(Member, &'a Field)>,
+    with: Option<Path>,
 }
 
 impl Derive {
@@ -133,7 +143,14 @@ impl Derive {
                 ));
             }
         };
-        let (member, verdict) = if let Some((member, field)) = marks.inner {
+        self.may_throttle |= marks.seen.iter().any(|mark| mark == "throttled" || mark == "with");
+        let (member, verdict) = if let Some(judge) = marks.with {
+            let (member, _) = marks
+                .inner
+                .or_else(|| wrapped_field(fields))
+                .ok_or_else(|| Error::new_spanned(&judge, NO_WRAPPED_ERROR))?;
+            (Some(member), quote_spanned!(at(judge.span())=> #judge(__field)))
+        } else if let Some((member, field)) = marks.inner {
             self.inner_types.push(field.ty.clone());
             (
                 Some(member),
@@ -181,6 +198,15 @@ impl<'a> Marks<'a> {
             }
             "throttled" | "no_effect" | "not_idempotent" => self.flags.push(meta.path.clone()),
             "after" => self.after = Some(named_field(meta, fields, "after")?.0),
+            "with" => {
+                let usage =
+                    "`with` names a `fn(&Field) -> Verdict`, as in `with = judge`, with no quotes";
+                self.with = Some(
+                    meta.value()
+                        .and_then(syn::parse::ParseBuffer::parse)
+                        .map_err(|_| meta.error(usage))?,
+                );
+            }
             "inner" if has_value => self.inner = Some(named_field(meta, fields, "inner")?),
             "inner" => {
                 self.inner =
@@ -193,8 +219,9 @@ impl<'a> Marks<'a> {
             }
         }
         self.seen.push(name);
-        if self.inner.is_some() && self.seen.len() > 1 {
-            return Err(meta.error("`inner` takes the whole verdict from the wrapped error: remove it or the other marks"));
+        let whole = self.seen.iter().find(|mark| *mark == "inner" || *mark == "with");
+        if let Some(whole) = whole.filter(|_| !self.flags.is_empty() || self.after.is_some()) {
+            return Err(meta.error(format!("`{whole}` takes the whole verdict from the wrapped error: remove it or the other marks")));
         }
         Ok(())
     }

@@ -91,3 +91,20 @@ fn only_a_marked_refusal_is_certain() {
     assert_eq!(Refusal::Declined.verdict(), Verdict::stop().no_effect());
     assert_eq!(Invalid.verdict(), Verdict::stop().no_effect());
 }
+
+#[test]
+fn a_function_judges_the_error_of_another_library() {
+    fn judge(_: &std::fmt::Error) -> Verdict {
+        Verdict::retry().throttled()
+    }
+    #[derive(Transient)]
+    enum AppError {
+        #[transient(with = judge)]
+        Boxed(Box<std::fmt::Error>),
+        #[transient(with = judge, inner = 1)]
+        Named((), std::fmt::Error),
+    }
+    for error in [AppError::Boxed(Box::default()), AppError::Named((), std::fmt::Error)] {
+        assert_eq!(error.verdict(), Verdict::retry().throttled());
+    }
+}

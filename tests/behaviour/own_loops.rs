@@ -165,3 +165,31 @@ async fn a_retry_that_the_breaker_refuses_costs_no_budget() {
     });
     assert_eq!((retried.count(), budget.available()), (1, 99), "only the probe is admitted");
 }
+
+#[test]
+fn a_stored_job_goes_on_from_its_count_and_its_age() {
+    let policy = Policy::builder().attempts(5).base_s(10.0).cap_s(3600.0).multiplier(3.0);
+    let policy = policy.deadline_s(7200.0).jitter(retry_core::Jitter::None).build().unwrap();
+    let next = |failures, age_s| {
+        Retries::resume(policy, failures, secs(age_s)).failed(Verdict::retry().no_effect())
+    };
+    assert_eq!([0, 1, 3].map(|failures| next(failures, 0.0).unwrap().as_secs()), [10, 30, 270]);
+
+    let stop = |failures, age_s| next(failures, age_s).map_err(|it| (it.reason(), it.in_doubt()));
+    assert_eq!(stop(4, 0.0), Err((Reason::AttemptsExhausted, true)));
+    assert_eq!(stop(u32::MAX, 0.0), Err((Reason::AttemptsExhausted, true)));
+    assert_eq!(stop(3, 7000.0), Err((Reason::DeadlineExceeded, true)));
+    assert_eq!(stop(0, 1e15), Err((Reason::DeadlineExceeded, false)));
+}
+
+#[test]
+fn a_cap_grows_to_fit_the_base_unless_someone_has_set_it() {
+    let first = |policy: Policy| {
+        Retries::new(policy.with_jitter(retry_core::Jitter::None)).failed(Verdict::retry())
+    };
+    let (minute, five) = (secs(60.0), secs(5.0));
+    assert_eq!(first(Policy::DEFAULT.with_base(minute)), Ok(minute));
+    assert_eq!(first(Policy::DEFAULT.with_cap(five).with_base(minute)), Ok(five));
+    assert_eq!(first(Policy::builder().cap_s(5.0).build().unwrap().with_base(minute)), Ok(five));
+    assert_eq!(Policy::DEFAULT.with_base(minute).with_base(secs(0.1)), Policy::DEFAULT);
+}

@@ -124,3 +124,27 @@ async fn progress_does_not_free_what_open_must_not_repeat() {
     assert_eq!((jobs.get(), items.len()), (1, 2));
     assert_eq!(summary(items.remove(1)), (Reason::NotIdempotent, 1, true));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_quiet_stream_outlives_rare_drops() {
+    let opened = &Count::default();
+    // Each connection pings for an hour and is then cut. Only the tenth has news.
+    let open = |_| async move {
+        opened.add();
+        Ok(stream::iter(0..=120).then(move |tick| async move {
+            tokio::time::sleep(secs(30.0)).await;
+            if tick < 120 { Ok(opened.get() == 10) } else { Err(io::Error::from(TimedOut)) }
+        }))
+    };
+    let mut items = resume(Policy::DEFAULT, open, |is_news| *is_news);
+    while !items.next().await.unwrap().unwrap() {}
+    assert_eq!(opened.get(), 10);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_connection_that_ends_where_it_began_made_no_progress() {
+    let open = |_| async { Ok(stream::iter([Ok(1), Ok(2), Err(io::Error::from(TimedOut))])) };
+    let items: Vec<_> = resume(Policy::DEFAULT, open, |item| *item).take(100).collect().await;
+    assert_eq!(items.len(), 7);
+    assert_eq!(items[6].as_ref().unwrap_err().reason(), Reason::AttemptsExhausted);
+}

@@ -233,3 +233,47 @@ async fn a_begin_of_your_own_keeps_its_inferred_type_and_a_block_its_borrows() {
     let store = Store(database("own-begin", SqliteJournalMode::Wal).await);
     assert_eq!(count(&store).await.unwrap(), 1);
 }
+
+#[tokio::test]
+async fn a_write_is_not_repeated_whatever_holds_the_error() {
+    /// Its verdict does not come from the `sqlx::Error`.
+    struct ByHand;
+    impl From<sqlx::Error> for ByHand {
+        fn from(_: sqlx::Error) -> Self {
+            Self
+        }
+    }
+    impl Transient for ByHand {
+        fn verdict(&self) -> retry_core::Verdict {
+            retry_core::Verdict::retry().no_effect()
+        }
+    }
+    /// It has no `From`.
+    struct Passed(sqlx::Error);
+    impl Transient for Passed {
+        fn verdict(&self) -> retry_core::Verdict {
+            self.0.verdict()
+        }
+    }
+    macro_rules! writes_once {
+        ($($error:ty = $wrap:expr),*) => {$({
+            #[retrying(base_s = 0.001)]
+            async fn write(pool: &SqlitePool) -> Result<(), $error> {
+                pool.execute("INSERT INTO t VALUES (NULL)").await.map_err($wrap)?;
+                async { Err(sqlx::Error::PoolTimedOut) }.await.map_err($wrap)
+            }
+            let pool = database("wrapped", SqliteJournalMode::Memory).await;
+            assert!(write(&pool).await.is_err());
+            let stored: i64 = query_scalar("SELECT count(*) FROM t").fetch_one(&pool).await.unwrap();
+            assert_eq!(stored, 1, stringify!($error));
+            pool.close().await;
+        })*};
+    }
+    writes_once!(
+        Box<sqlx::Error> = Box::new,
+        std::sync::Arc<sqlx::Error> = std::sync::Arc::new,
+        TransactionError = TransactionError::Statement,
+        ByHand = ByHand::from,
+        Passed = Passed
+    );
+}

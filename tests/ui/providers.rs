@@ -62,3 +62,36 @@ fn the_same_in_an_arc(host: &str) -> io::Result<()> {
 }
 
 fn main() {}
+
+#[retrying(pacer = PACER, when = |error| error.contains("429"))] //~ throttled
+fn a_bool_cannot_start_a_pacer() -> Result<(), Foreign> {
+    Ok(())
+}
+
+struct Foreign;
+
+impl Foreign {
+    fn contains(&self, _: &str) -> bool {
+        true
+    }
+}
+
+impl From<retry_core::Rejected> for Foreign {
+    fn from(_: retry_core::Rejected) -> Self {
+        Self
+    }
+}
+
+#[derive(Debug, thiserror::Error, retry_core::Transient)]
+#[error("failed")]
+enum Unmarked {
+    #[transient]
+    Busy,
+    #[transient(inner)]
+    Rejected(#[from] retry_core::Rejected),
+}
+
+#[retrying(pacer = PACER)] //~ throttled
+fn nor_can_a_type_with_no_such_mark() -> Result<(), Unmarked> {
+    Ok(())
+}

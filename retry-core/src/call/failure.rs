@@ -142,7 +142,7 @@ impl Failed {
             Idempotent::Unstated | Idempotent::ByRequest => {
                 self.inside.unrepeatable
                     || self.is_unsafe_step()
-                    || (writes && self.ran_several_steps)
+                    || ((writes || self.verdict.tag.is_some()) && self.ran_several_steps)
             }
         }
     }

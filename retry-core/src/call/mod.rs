@@ -21,9 +21,10 @@ mod waiting;
 
 use crate::classify::give_up::Doubt;
 use crate::platform::Moment;
-use crate::policy::delay::Nanos;
-use crate::{GiveUp, Reason, RetryError, Verdict};
+use crate::policy::delay::{Nanos, whole_nanos};
+use crate::{GiveUp, Jitter, Policy, Reason, RetryError, Verdict};
 use config::{Config, Idempotent};
+use core::time::Duration;
 use nesting::Outer;
 use running::Running;
 use waiting::Stage;
@@ -129,6 +130,18 @@ impl Call {
             lost_an_answer: false,
             #[cfg(feature = "std")]
             place: None,
+        }
+    }
+
+    /// Takes over the `failures` of a call that began `age` ago, in another process.
+    pub(crate) fn resume(&mut self, failures: u32, age: Duration, policy: &Policy) {
+        self.outer.skip(age);
+        self.failures = failures;
+        if let Some(last) = failures.checked_sub(1) {
+            self.doubt = Some(Doubt::Repeat);
+            // Decorrelated jitter grows from the last wait, for which the longest plain one stands in.
+            let plain = policy.with_jitter(Jitter::None).schedule;
+            self.previous_delay = whole_nanos(plain.delay(last, 0, 1.0));
         }
     }
 

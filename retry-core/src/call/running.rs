@@ -100,6 +100,12 @@ impl Call {
         self.attempt.scope.share().keep_steps();
     }
 
+    /// Says that the progress of this attempt has led nowhere, so that it counts as any other failure.
+    #[cfg(feature = "std")]
+    pub(crate) fn take_back_progress(&mut self) {
+        self.attempt.scope.share().take_back_progress();
+    }
+
     /// What has happened inside the attempt.
     pub(crate) fn findings(&self) -> Findings {
         self.attempt.scope.findings()

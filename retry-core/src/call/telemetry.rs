@@ -27,7 +27,7 @@ pub(super) fn give_up(name: Name, attempt: u32, reason: Reason, doubt: Option<Do
     let (in_doubt, doubt) = (doubt.is_some(), doubt.map(Doubt::label));
     let function = || name.text();
     // A declined card is no news, and an open breaker has warned once for all that it refuses.
-    let is_routine = attempt == 0 || (attempt == 1 && reason == Reason::NotRetryable);
+    let is_routine = attempt == 0 || (attempt == 1 && reason == Reason::NotRetryable && !in_doubt);
     let reason = reason.label();
     #[cfg(feature = "tracing")]
     if is_routine {
@@ -37,7 +37,8 @@ pub(super) fn give_up(name: Name, attempt: u32, reason: Reason, doubt: Option<Do
     }
     #[cfg(feature = "metrics")]
     {
-        metrics::counter!("retry_give_ups_total", "function" => function(), "reason" => reason)
+        let in_doubt = if in_doubt { "true" } else { "false" };
+        metrics::counter!("retry_give_ups_total", "function" => function(), "reason" => reason, "in_doubt" => in_doubt)
             .increment(1);
         metrics::histogram!("retry_give_up_attempts", "function" => function()).record(attempt);
     }

@@ -76,7 +76,7 @@ pub(super) const DOUBTS: [(Doubt, &str, &str); 7] = [
     (Doubt::EarlierStep, "earlier_step", "an earlier step went through; if no such step can have an effect, write `effect = from_error`"),
     (Doubt::Progress, "progress", "it reported progress"),
     (Doubt::NoRetry, "no_retry", "it called `no_retry`"),
-    (Doubt::Repeat, "repeat", "a call around it is retrying, and an earlier run may have gone through"),
+    (Doubt::Repeat, "repeat", "a call or a job around it is retrying, and an earlier run may have gone through"),
 ];
 
 impl Doubt {

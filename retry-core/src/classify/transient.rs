@@ -24,6 +24,7 @@ use crate::Verdict;
     message = "nothing says which `{Self}` errors are worth retrying",
     label = "this error type is not `Transient`",
     note = "for your own type: `#[derive(Transient)]`, and mark the retryable variants `#[transient]`",
+    note = "for another library's error: wrap it in a variant of your own, marked `#[transient(with = judge)]`, and write `fn judge(error: &TheirError) -> Verdict`",
     note = "or give the option `retry_on = PATTERN` or `when = |error| ..`; `retry_on = _` retries every error",
     note = "for `anyhow::Error` or `Box<dyn Error>`, name each error type that a `?` in the body converts: `when = caused_by::<A>().or(caused_by::<B>())`, with `use retry_core::condition::{{Condition, caused_by}}`; such types are `HttpError` for our `HttpClient`, `reqwest::Error` for a plain client, `std::io::Error` and your own",
     note = "on a `Retrier`, pass that value to `.condition(..)`, and a closure to `.when(..)`"

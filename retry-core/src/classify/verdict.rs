@@ -22,7 +22,7 @@ pub struct Verdict {
     pub(crate) throttled: bool,
     pub(crate) not_idempotent: bool,
     pub(crate) provider: Provider,
-    /// A mark that an integration leaves, to know its library's error again inside one of the user's own.
+    /// A mark on an error that comes from writes, by which its integration knows it inside one of the user's own.
     pub(crate) tag: Option<u8>,
     effect: Effect,
 }

@@ -24,18 +24,22 @@ impl Policy {
         Self { attempts: NonZero::new(if attempts == 0 { 1 } else { attempts }), ..self }
     }
 
-    /// Begins the backoff at `base`, or at the cap if that is lower, which by default is 5 seconds.
+    /// Begins the backoff at `base`, or at a lower cap that someone has set. The default cap grows to fit.
     /// With zero there is no backoff.
     #[must_use]
     pub const fn with_base(mut self, base: Duration) -> Self {
-        self.schedule.base = whole_nanos(base);
+        let (base, default) = (whole_nanos(base), Self::DEFAULT.schedule.cap);
+        self.schedule.base = base;
+        if !self.schedule.is_cap_set {
+            self.schedule.cap = if base > default { base } else { default };
+        }
         self
     }
 
     /// Keeps each backoff within `cap`, the first included. With zero there is no backoff.
     #[must_use]
     pub const fn with_cap(mut self, cap: Duration) -> Self {
-        self.schedule.cap = whole_nanos(cap);
+        (self.schedule.cap, self.schedule.is_cap_set) = (whole_nanos(cap), true);
         self
     }
 

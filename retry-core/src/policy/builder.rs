@@ -23,6 +23,7 @@ pub struct PolicyBuilder {
     pub(crate) attempts: Option<f64>,
     pub(super) base_s: f64,
     pub(super) cap_s: f64,
+    pub(super) is_cap_set: bool,
     pub(super) multiplier: f64,
     pub(super) jitter: Jitter,
     pub(super) deadline_s: Option<f64>,
@@ -37,6 +38,7 @@ impl Policy {
             attempts: Some(3.0),
             base_s: DEFAULT_BASE_S,
             cap_s: DEFAULT_CAP_S,
+            is_cap_set: false,
             multiplier: 2.0,
             jitter: Jitter::Full,
             deadline_s: None,
@@ -63,6 +65,7 @@ impl Policy {
             },
             base_s: seconds(self.schedule.strict_range().0),
             cap_s: seconds(self.schedule.strict_range().1),
+            is_cap_set: self.schedule.is_cap_set,
             multiplier: self.schedule.multiplier,
             jitter: self.schedule.jitter,
             deadline_s: optional_seconds(self.deadline),
@@ -94,7 +97,7 @@ impl PolicyBuilder {
 
     /// The longest backoff. The default is 5.
     pub const fn cap_s(self, cap_s: f64) -> Self {
-        Self { cap_s, ..self }
+        Self { cap_s, is_cap_set: true, ..self }
     }
 
     /// How much each wait grows: at least 1. The default is 2.
@@ -144,6 +147,7 @@ impl PolicyBuilder {
             schedule: Schedule {
                 base: nanos(self.base_s),
                 cap: nanos(self.cap_s),
+                is_cap_set: self.is_cap_set,
                 multiplier: self.multiplier,
                 jitter: self.jitter,
             },

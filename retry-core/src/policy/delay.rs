@@ -37,6 +37,8 @@ pub enum Jitter {
 pub(crate) struct Schedule {
     pub base: Nanos,
     pub cap: Nanos,
+    /// Whether someone has chosen the cap. Otherwise it grows to fit `with_base`.
+    pub is_cap_set: bool,
     pub multiplier: f64,
     pub jitter: Jitter,
 }

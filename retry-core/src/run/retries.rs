@@ -67,6 +67,28 @@ impl Retries {
         retries.ask(|_, _| ());
         retries
     }
+
+    /// Goes on from what a job queue has stored: how many attempts have failed, and how long ago the first
+    /// began. The queue owns the count and the timer.
+    ///
+    /// Nothing is known of those attempts, so after any of them a [`GiveUp`] is in doubt.
+    ///
+    /// ```
+    /// use retry_core::{Policy, Reason, Retries, Verdict};
+    /// use std::time::Duration;
+    ///
+    /// let mut retries = Retries::resume(Policy::DEFAULT, 2, Duration::from_secs(60));
+    /// assert_eq!(retries.failed(Verdict::retry()).unwrap_err().reason(), Reason::AttemptsExhausted);
+    /// ```
+    #[must_use]
+    pub fn resume(policy: Policy, failures: u32, age: Duration) -> Self
+    where
+        for<'a> Env: Clock + Rng,
+    {
+        let mut retries = Self::new(policy);
+        retries.call.resume(failures, age, &policy);
+        retries
+    }
 }
 
 impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {

@@ -71,16 +71,19 @@ fn hidden_lifetime(declared: &Type) -> TokenStream {
     code_at!(declared.span()=> __retry::unborrowed(__retry::declared::<fn(&()) -> #declared>().lifetime());)
 }
 
-/// Refuses `idempotent = false` if no failure could ever be known to have had no effect. That is so if
-/// the error is not `Transient`, and `__answer` or the answer of `function` is a `bool`.
-pub fn can_retry(options: &Options, function: Option<&TokenStream>) -> Option<TokenStream> {
-    let given = options.idempotent.as_ref()?;
-    let answer = function.cloned().unwrap_or_else(|| code!(&__answer));
-    let question = code_at! {given.name.span()=>
-        use __retry::{AnswerKind as _, HasNoMarks as _};
-        __retry::can_retry((__retry::Ask(__subject).marks(), __retry::Answer(__subject, #answer).kind()));
-    };
-    (options.says_idempotent(false) && options.when_ok.is_none()).then(|| never_run(&question))
+/// Refuses `idempotent = false` if no failure could ever be known to have had no effect, and a `pacer` if none
+/// could be throttled. That is so if the error has no such marks, and `answer` is a `bool` or gives one.
+pub fn in_vain(options: &Options, answer: &TokenStream) -> Option<TokenStream> {
+    let retries = options.idempotent.as_ref().filter(|_| options.says_idempotent(false)).map(|given| {
+        code_at!(given.name.span()=> __retry::can_retry((__retry::Ask(__subject).marks(), __retry::Answer(__subject, #answer).kind()));)
+    });
+    let throttles = options.pacer.as_ref().map(|given| code_at! {given.name.span()=>
+        __retry::can_throttle((__retry::Ask(__subject).marks(), __retry::Ask(__subject).throttle_marks(), __retry::Answer(__subject, #answer).kind()));
+    });
+    let is_asked = (retries.is_some() || throttles.is_some()) && options.when_ok.is_none();
+    is_asked.then(|| {
+        never_run(&code!(use __retry::{AnswerKind as _, HasNoMarks as _}; #retries #throttles))
+    })
 }
 
 /// Binds `__suspects` to those of the `owned` arguments that are not `Clone`, for the error.

@@ -33,7 +33,7 @@ pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
     };
     // A pattern or a `bool` only chooses. If the error is `Transient`, it says the rest.
     let informed = |choice: &TokenStream, function: Option<&TokenStream>| {
-        let question = questions::can_retry(parts.options, function);
+        let question = questions::in_vain(parts.options, function.unwrap_or(&code!(&__answer)));
         code!({
             use __retry::NotTransient as _;
             let __answer = #choice;
@@ -51,7 +51,15 @@ pub fn failure(parts: &Parts, output: &Output) -> TokenStream {
             }),
             None,
         ),
-        (None, None) => code_at!(error_span(output)=> __retry::by_type(__subject)),
+        (None, None) => {
+            let verdict = code_at!(error_span(output)=> __retry::by_type(__subject));
+            let question = parts
+                .options
+                .pacer
+                .as_ref()
+                .and_then(|_| questions::in_vain(parts.options, &code!(&true)));
+            question.map_or(verdict.clone(), |question| code!({ #question #verdict }))
+        }
     };
     code!(match #view { __retry::Ok(__subject) => #on_value, __retry::Err(__subject) => __retry::Some(#on_error) })
 }
@@ -71,8 +79,11 @@ pub fn writes(options: &Options, output: &Output) -> TokenStream {
         causes.visit_expr_mut(&mut value.clone());
     }
     let results = causes.0.iter().map(|cause| code!(__retry::Result<(), #cause>));
-    let results = results.chain([without_inferred_types(output.attempt.clone())]);
-    code!(#(__retry::declared::<#results>().writes(__retry::MOST_POINTERS))||*)
+    let own = without_inferred_types(output.attempt.clone());
+    let sql =
+        cfg!(feature = "sqlx").then(|| code!(|| __retry::declared::<#own>().takes_sql_errors()));
+    let results = results.chain([own]);
+    code!(#(__retry::declared::<#results>().writes(__retry::MOST_POINTERS))||* #sql)
 }
 
 /// The types in each `caused_by::<..>`.

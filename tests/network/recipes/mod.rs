@@ -9,6 +9,7 @@ macro_rules! recipe {
 
 mod batch;
 mod blocking;
+mod cache;
 mod checkout;
 mod consumer;
 mod download;

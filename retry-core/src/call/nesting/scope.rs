@@ -147,6 +147,10 @@ impl Scope {
         (state.earlier_effect, state.give_ups) = (false, GiveUps::default());
     }
 
+    pub(crate) fn take_back_progress(&self) {
+        self.state().inside.progress = false;
+    }
+
     /// Keeps progress from freeing what has been done so far and must not be repeated.
     pub(crate) fn keep_steps(&self) {
         let mut state = self.state();

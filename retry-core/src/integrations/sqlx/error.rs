@@ -58,6 +58,10 @@ impl<E: Transient> TransactionError<E> {
 }
 
 impl<E: Transient> Transient for TransactionError<E> {
+    fn comes_from_writes(_: u8) -> bool {
+        true
+    }
+
     fn verdict(&self) -> Verdict {
         let rolled_back = self.kind().map(ErrorKind::after_rollback);
         match self {

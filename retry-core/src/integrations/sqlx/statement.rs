@@ -39,6 +39,15 @@ impl Transient for Error {
     }
 }
 
+/// The attribute asks this of a function's error, so that it knows a wrapper that was written by hand.
+impl<T, E: Transient + From<Error>> crate::__private::Declared<Result<T, E>> {
+    #[doc(hidden)]
+    #[must_use]
+    pub fn takes_sql_errors(&self) -> bool {
+        true
+    }
+}
+
 /// A cut attempt is an `Io` error, and is in doubt like a lost connection.
 impl From<TimedOut> for Error {
     fn from(timed_out: TimedOut) -> Self {

@@ -1,4 +1,5 @@
-//! Asks whether a function with `idempotent = false` could ever retry. None of this code runs.
+//! Asks whether a function with `idempotent = false` could ever retry, and whether one with a pacer could
+//! ever start it. None of this code runs.
 //!
 //! A method of the type itself comes before one of a trait, which gives each question its default.
 
@@ -17,6 +18,10 @@ impl<E: Transient> Ask<'_, E> {
 pub trait HasNoMarks: Sized {
     fn marks(self) -> Unmarked {
         Unmarked
+    }
+
+    fn throttle_marks(self) -> Marked {
+        Marked
     }
 }
 
@@ -72,3 +77,31 @@ impl<Kind> CanRetry for (Marked, Kind) {}
 impl CanRetry for (Unmarked, Other) {}
 
 pub fn can_retry(_: impl CanRetry) {}
+
+/// An error whose verdict never says `throttled`. The derive implements it where its marks show that.
+pub trait NeverThrottled {}
+
+impl NeverThrottled for crate::Rejected {}
+impl NeverThrottled for crate::TimedOut {}
+
+impl<E: NeverThrottled> Ask<'_, E> {
+    pub fn throttle_marks(self) -> Unmarked {
+        Unmarked
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this `pacer` could never start, since nothing here says that a failure is `throttled`",
+    label = "a pacer slows down only after a throttled failure",
+    note = "derive `Transient` and mark the rate limit's variant `#[transient(throttled)]`, or judge another library's error with `#[transient(with = your_function)]`",
+    note = "or have `when` give `Verdict::retry().throttled()` for it, and not a `bool`"
+)]
+pub trait CanThrottle {}
+
+#[diagnostic::do_not_recommend]
+impl CanThrottle for (Marked, Marked, Bool) {}
+
+#[diagnostic::do_not_recommend]
+impl<A, B> CanThrottle for (A, B, Other) {}
+
+pub fn can_throttle(_: impl CanThrottle) {}

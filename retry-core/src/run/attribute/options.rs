@@ -9,8 +9,8 @@ use core::time::Duration;
 #[diagnostic::on_unimplemented(
     message = "a timeout cannot become a `{Self}`",
     label = "this needs `{Self}: From<retry_core::TimedOut>`",
-    note = "add `impl From<retry_core::TimedOut>` to your error type",
-    note = "for a type of another crate, such as `reqwest::Error`, remove this option and set that client's own timeout"
+    note = "give your error type a variant `#[transient(inner)] TimedOut(retry_core::TimedOut)`, and an `impl From<retry_core::TimedOut>`",
+    note = "for a type of another crate, wrap it in such a type with `#[transient(with = judge)]`, or remove this option and set that client's own timeout"
 )]
 pub trait FromTimeout {
     fn timed_out() -> Self;
@@ -42,7 +42,7 @@ impl<D: Into<Option<Duration>>> Timeout for D {
     message = "a refusal by a `breaker` or a `pacer` cannot become a `{Self}`",
     label = "this needs `{Self}: From<retry_core::Rejected>`",
     note = "give your error type a variant `#[transient(inner)] Rejected(retry_core::Rejected)`, and an `impl From<retry_core::Rejected>`",
-    note = "for a type of another crate, such as `reqwest::Error`, return an error type that wraps it"
+    note = "for a type of another crate, return an error type that wraps it in a variant marked `#[transient(with = judge)]`, where `fn judge(error: &TheirError) -> Verdict`"
 )]
 pub trait FromRejected {
     fn rejected() -> Self;

@@ -76,6 +76,10 @@ impl Otherwise {
         false
     }
 
+    pub fn takes_sql_errors(&self) -> bool {
+        false
+    }
+
     pub fn retry_error(&self) -> Acceptable {
         Acceptable
     }

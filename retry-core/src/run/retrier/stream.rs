@@ -18,8 +18,9 @@ use std::boxed::Box;
 /// `open` gets the cursor of the last item, as `cursor_of` reads it, or `None` before the first. It must give
 /// the items that come after that one.
 ///
-/// - The count of attempts, the backoff and the deadline start over when the cursor has moved. Connecting
-///   alone is no progress. A connection that has outlasted `cap_s` starts the backoff over, but not the count.
+/// - The count of attempts, the backoff and the deadline start over after a connection that made progress: it
+///   ended at another cursor than it began with, or gave items for longer than `cap_s`. One that has only stayed
+///   open for that long starts the backoff over, but not the count.
 /// - `open` runs again for each connection. So if a call in it is not safe to repeat, the stream is not resumed.
 ///   Under `idempotent(false)` it is opened again only after a failure with no effect, before its first item.
 /// - A clean end is the end. To reconnect then too, chain an error to the stream that `open` gives.
@@ -100,15 +101,18 @@ struct Resuming<R, O, K, C, S> {
     cursor_of: K,
     cursor: Option<C>,
     /// It is `None` before the first item, and during a wait.
-    connection: Option<Connection<S>>,
+    connection: Option<Connection<S, C>>,
 }
 
 /// The stream of one attempt, which lasts from `open` until the stream fails or ends.
-struct Connection<S> {
+struct Connection<S, C> {
     items: Pin<Box<S>>,
     opened_at: Moment,
     attempt: Attempt,
+    began_with: Option<C>,
     has_moved: bool,
+    /// Whether it has given an item after being open for longer than the cap.
+    has_lasted: bool,
 }
 
 impl<E, T: ?Sized, P, O, K, C, S, U, F> Resuming<Retrier<E, T, P>, O, K, C, S>
@@ -161,25 +165,28 @@ where
         }
     }
 
-    async fn connect(&mut self) -> Result<Connection<S>, E> {
+    async fn connect(&mut self) -> Result<Connection<S, C>, E> {
         let (timeout, cursor) =
             (self.ask(|_, call, config| call.timeout(config)), self.cursor.clone());
         let opening = async { (self.open)(cursor).await };
         let opened =
             self.call.run_async(timed(timeout, |it| self.retrier.timer(it), opening)).await;
         let items = Box::pin(self.call.or_cut(opened, self.retrier.timed_out())?);
+        let began_with = self.cursor.clone();
         Ok(self.ask(|_, call, config| {
             call.repeats_so_far();
             Connection {
                 items,
                 opened_at: config.clock.now(),
                 attempt: call.bind(config),
+                began_with,
                 has_moved: false,
+                has_lasted: false,
             }
         }))
     }
 
-    /// Gives the next item of the connection, which it opens if need be. A cursor that has moved is progress.
+    /// Gives the next item of the connection, which it opens if need be.
     async fn read(&mut self) -> Result<Option<U>, E> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
@@ -191,7 +198,9 @@ where
         let item = self.call.run_async(reading).await;
         let item = self.call.or_cut(item.map(Option::transpose), retrier.timed_out())?;
         let cursor = item.as_ref().map(&mut self.cursor_of);
-        if cursor.is_some() && cursor != self.cursor {
+        let config = retrier.config(&self.site, platform::Clock::Async);
+        connection.has_lasted = connection.has_lasted || is_old(connection.opened_at, &config);
+        if cursor.is_some() && (cursor != self.cursor || connection.has_lasted) {
             self.cursor = cursor;
             connection.attempt.progress();
             if !core::mem::replace(&mut connection.has_moved, true) {
@@ -207,14 +216,19 @@ where
 
     /// Closes the connection, if it was opened, and counts its failure.
     fn decide(&mut self, error: &E) -> Option<Retry> {
-        let closed =
-            self.call.run(|| self.connection.take().map(|it| (it.opened_at, it.has_moved)));
+        let closed = self.call.run(|| {
+            let connection = self.connection.take()?;
+            Some((
+                connection.opened_at,
+                connection.has_lasted || connection.began_with != self.cursor,
+            ))
+        });
         self.ask(|retrier, call, config| {
-            if closed.is_some_and(|(_, has_moved)| has_moved) {
-                call.start_deadline(config);
+            match closed {
+                Some((_, true)) => call.start_deadline(config),
+                _ => call.take_back_progress(),
             }
-            if closed.is_some_and(|(at, _)| at + config.policy.schedule.cap() < config.clock.now())
-            {
+            if closed.is_some_and(|(opened_at, _)| is_old(opened_at, config)) {
                 call.restart_backoff();
             }
             retrier.decide(call, retrier.judge(call, Err(error)), Err(error), config)
@@ -231,4 +245,10 @@ where
             &self.retrier.config(&self.site, platform::Clock::Async),
         )
     }
+}
+
+/// Whether a connection has been open for longer than the cap. Without a backoff, the default cap stands in.
+fn is_old(opened_at: Moment, config: &Config<'_>) -> bool {
+    let cap = Some(config.policy.schedule.cap()).filter(|cap| !cap.is_zero());
+    opened_at + cap.unwrap_or(Policy::DEFAULT.schedule.cap()) < config.clock.now()
 }
