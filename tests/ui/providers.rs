@@ -82,13 +82,18 @@ impl From<retry_core::Rejected> for Foreign {
     }
 }
 
-#[derive(Debug, thiserror::Error, retry_core::Transient)]
-#[error("failed")]
+#[derive(retry_core::Transient)]
 enum Unmarked {
     #[transient]
     Busy,
     #[transient(inner)]
-    Rejected(#[from] retry_core::Rejected),
+    Rejected(retry_core::Rejected),
+}
+
+impl From<retry_core::Rejected> for Unmarked {
+    fn from(rejected: retry_core::Rejected) -> Self {
+        Self::Rejected(rejected)
+    }
 }
 
 #[retrying(pacer = PACER)] //~ throttled
