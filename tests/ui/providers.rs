@@ -1,4 +1,4 @@
-use retry_core::{Breaker, Hedge, Pacer, TimedOut, retrying};
+use retry_core::{Breaker, Hedge, Pacer, retrying};
 use std::{io, sync::Arc};
 
 static PACER: Pacer = Pacer::new();
@@ -38,7 +38,7 @@ fn a_const_pacer() -> io::Result<()> {
 }
 
 #[retrying(pacer = PACER)] //~ From<retry_core::Rejected>
-fn no_way_to_refuse() -> Result<(), TimedOut> {
+fn no_way_to_refuse() -> Result<(), retry_core::Verdict> {
     Ok(())
 }
 
