@@ -86,7 +86,7 @@ fn retries_and_give_ups_are_reported_without_arguments_or_error_text() {
     let (log, _) = observe(|| {
         drop(retry_core::retry(Policy::DEFAULT, || {
             Err::<(), _>(retry_core::Verdict::stop().no_effect())
-        }))
+        }));
     });
     assert!(log[0].starts_with("DEBUG retry_core: giving up"), "{log:?}");
 }

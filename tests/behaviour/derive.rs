@@ -94,6 +94,7 @@ fn only_a_marked_refusal_is_certain() {
 
 #[test]
 fn a_function_judges_the_error_of_another_library() {
+    #[allow(clippy::trivially_copy_pass_by_ref, reason = "the derive passes a reference")]
     fn judge(_: &std::fmt::Error) -> Verdict {
         Verdict::retry().throttled()
     }
