@@ -18,7 +18,10 @@ fn options_need_no_lint_allowed() {
         flaky.hit_later().await
     }
     #[retrying]
-    fn later(flaky: &Flaky, mut hits: u32) -> impl std::future::Future<Output = io::Result<u32>> {
+    fn later(
+        flaky: &Flaky,
+        mut hits: u32,
+    ) -> impl std::future::Future<Output = io::Result<u32>> + '_ {
         hits += 1;
         async move { Ok(flaky.hit()? + hits) }
     }
