@@ -25,7 +25,7 @@ mod token;
 mod with_anyhow;
 
 use retry_core::reqwest::HttpClient;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 /// Serves `router` on loopback, and gives its address.
 async fn serve(router: axum::Router) -> String {
@@ -45,9 +45,12 @@ fn serve_raw(mut answer: impl FnMut(&[String]) -> String + Send + 'static) -> St
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut socket in listener.incoming().flatten() {
-            let lines = BufReader::new(&socket).lines().map_while(Result::ok);
+            let mut request = BufReader::new(&socket);
+            let lines = request.by_ref().lines().map_while(Result::ok);
             let head: Vec<_> =
                 lines.take_while(|line| !line.is_empty()).map(|line| line.to_lowercase()).collect();
+            let length = number_after(&head, "content-length: ").unwrap_or(0);
+            request.read_exact(&mut vec![0; length]).unwrap();
             socket.write_all(answer(&head).as_bytes()).unwrap();
         }
     });
