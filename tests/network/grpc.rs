@@ -252,3 +252,38 @@ fn the_most_negative_retry_info_is_no_wait() {
     let status = Status::with_details(Code::Unavailable, "", details.into());
     assert_eq!(status.verdict(), Verdict::retry().after(Duration::ZERO));
 }
+
+#[tokio::test]
+async fn a_proxys_page_is_judged_as_its_status_alone_is() {
+    for code in [200, 400, 401, 404, 429, 500, 502, 503, 504] {
+        for page in ["", "<html><h1>Try again later</h1></html>"] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let url = format!("http://{}", listener.local_addr().unwrap());
+            let answer = (http::StatusCode::from_u16(code).unwrap(), page);
+            let proxy = axum::Router::new().fallback(async move || answer);
+            tokio::spawn(Server::builder().serve_with_incoming(proxy, TcpIncoming::from(listener)));
+            let status = failure(endpoint(url)).await;
+            let heals = matches!(code, 429 | 502..=504);
+            let expected = if heals { Verdict::retry() } else { Verdict::stop() };
+            assert_eq!(status.verdict(), expected, "{status:?}");
+            assert_eq!([unary(&status), otlp(&status)].map(|it| it.is_retry()), [heals; 2]);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_connector_that_times_out_is_retried_and_had_no_effect() {
+    let (url, _port) = server::refusing();
+    let endpoint = endpoint(url).connect_timeout(Duration::from_secs(5));
+    let connector = tower::service_fn(|_| {
+        std::future::pending::<std::io::Result<hyper_util::rt::TokioIo<tokio::net::TcpStream>>>()
+    });
+    let channel = endpoint.connect_with_connector_lazy(connector);
+    let status = call(&channel, Request::new(())).await.unwrap_err();
+    let eager = endpoint.connect_with_connector(connector).await.unwrap_err();
+    assert_eq!(
+        [status.verdict(), unary(&status), otlp(&status), eager.verdict()],
+        [Verdict::retry().no_effect(); 4],
+        "{status:?}"
+    );
+}

@@ -29,6 +29,7 @@ use tonic_types::{RetryInfo, pb};
 /// | no connection, or a stream that HTTP/2 refused | yes | none |
 /// | a rejected certificate, https without TLS | no | none |
 /// | `Unavailable`, `DeadlineExceeded`, tonic's own timeout, a broken connection | yes | in doubt |
+/// | a proxy's 429, 502, 503 or 504, with or without a page | yes | in doubt |
 /// | `ResourceExhausted` with a hint | yes, as throttled | in doubt |
 /// | a peer that does not speak HTTP/2, a message over a size limit, any other code | no | in doubt |
 ///
@@ -52,7 +53,7 @@ impl Transient for tonic::transport::Error {
         // A channel that is used as a tower service also fails with this, after it has sent a request.
         if find::<hyper::Error>(source).is_some() {
             transport::unanswered(source)
-        } else if find::<tonic::ConnectError>(source).is_some() {
+        } else if is_from_connector(self) {
             transport::not_connected(self)
         } else if find::<tonic::TimeoutExpired>(source).is_some() {
             Verdict::retry()
@@ -101,7 +102,7 @@ pub fn otlp(status: &Status) -> Verdict {
         Cancelled | DeadlineExceeded | Aborted | Unavailable | DataLoss => true,
         Code::OutOfRange => !status.message().contains("message length too large"),
         Code::ResourceExhausted => retry_info(status).is_some(),
-        _ => false,
+        _ => is_outage_page(status),
     };
     judge_unary(status, retryable)
 }
@@ -112,8 +113,29 @@ fn is_retryable(status: &Status) -> bool {
         // A server built on tonic reports a missed `grpc-timeout` in just this way.
         Code::Cancelled => status.message() == tonic::TimeoutExpired(()).to_string(),
         Code::ResourceExhausted => pushback(status).is_some() || retry_info(status).is_some(),
-        _ => false,
+        _ => is_outage_page(status),
     }
+}
+
+/// Whether a proxy answered with a page, under an HTTP status that gRPC maps to `Unavailable`. tonic
+/// tries to decode the page as a message, and keeps the HTTP status only in its text.
+fn is_outage_page(status: &Status) -> bool {
+    let http = status.message().split_once("while receiving response with status: ");
+    let http = http.and_then(|(_, http)| http.get(..3));
+    status.code() == Code::Internal && matches!(http, Some("429" | "502" | "503" | "504"))
+}
+
+/// Whether no connection could be made.
+fn is_from_connector(error: &(dyn Error + 'static)) -> bool {
+    // Around a custom connector, `connect_timeout` is a bare `std::io::Error`. Once a channel is connected,
+    // hyper wraps those.
+    #[cfg(not(target_family = "wasm"))]
+    if let Some(cause) = error.downcast_ref().and_then(tonic::transport::Error::source) {
+        if cause.downcast_ref().map(std::io::Error::kind) == Some(std::io::ErrorKind::TimedOut) {
+            return true;
+        }
+    }
+    find::<tonic::ConnectError>(error).is_some()
 }
 
 fn judge_unary(status: &Status, retryable: bool) -> Verdict {
@@ -149,7 +171,7 @@ fn by_cause(status: &Status) -> Option<Verdict> {
         Some(give_up.verdict())
     } else if let Some(rejected) = source.downcast_ref::<Rejected>() {
         Some(rejected.verdict())
-    } else if find::<tonic::ConnectError>(source).is_some() {
+    } else if is_from_connector(source) {
         Some(transport::not_connected(status))
     } else if source.is::<hyper::Error>() {
         // The channel wraps its own errors, so a bare one comes from an answer that has begun.
