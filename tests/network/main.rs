@@ -1,5 +1,6 @@
 //! The integrations, against the real libraries and servers on loopback.
 
+mod compressed_bodies;
 mod faults;
 mod grpc;
 mod guard;

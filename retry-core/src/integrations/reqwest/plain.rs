@@ -1,10 +1,13 @@
 //! Verdicts on reqwest's own errors and responses.
 
-use crate::condition::{HasStatus, status_verdict};
+use crate::condition::{HasStatus, chain, status_verdict};
 use crate::http::Response;
 use crate::integrations::transport;
 use crate::{Transient, Verdict};
+use core::error::Error;
 use http::{HeaderMap, StatusCode};
+use std::io;
+use std::string::ToString;
 
 /// Retries timeouts, failures to connect, reset or closed connections, and cut bodies. It stops at
 /// invalid JSON, a rejected certificate, and an https URL on a client without TLS. An error from
@@ -37,12 +40,20 @@ pub(super) fn if_sent_once(error: &reqwest::Error) -> Verdict {
         Verdict::stop().no_effect()
     } else if error.is_request() {
         transport::unanswered(error)
-    } else if error.is_timeout() || connected {
+    } else if error.is_timeout() || connected || chain(error).skip(1).any(is_cut_short) {
         // A cut body is a decode error, like invalid JSON. Only its cause tells them apart.
         Verdict::retry()
     } else {
         Verdict::stop()
     }
+}
+
+/// Whether a decompressor ran out of input. If a body has no length, or a proxy has passed on a part as
+/// the whole, nothing else shows the cut. The one for deflate says so only in its text.
+fn is_cut_short(cause: &(dyn Error + 'static)) -> bool {
+    cause.downcast_ref().is_some_and(|error: &io::Error| {
+        error.kind() == io::ErrorKind::UnexpectedEof || error.to_string() == "unexpected BufError"
+    })
 }
 
 impl HasStatus for reqwest::Error {
