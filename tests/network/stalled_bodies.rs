@@ -59,3 +59,46 @@ async fn a_success_that_stalls_times_out_and_is_retried() {
         assert_eq!((error.verdict(), error.is_timeout()), (Verdict::retry(), true), "{error:?}");
     }
 }
+
+/// A reader keeps its connection open, so the server can count the threads that are left behind.
+#[test]
+fn a_host_that_stalls_every_body_holds_only_a_few_threads() {
+    use std::io::{BufRead, BufReader, Read, Write};
+    let serve = |length: usize| {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (sender, sockets) = std::sync::mpsc::channel();
+        std::thread::spawn(move || {
+            for mut socket in listener.incoming().flatten() {
+                BufReader::new(&socket).lines().map_while(Result::ok).find(String::is_empty);
+                sender.send(socket.try_clone().unwrap()).unwrap();
+                write!(socket, "HTTP/1.1 402 X\r\ncontent-length: {length}\r\n\r\ncard").unwrap();
+            }
+        });
+        (url, sockets)
+    };
+    let (http, (url, sockets), (healthy, _sockets)) = (blocking_client(None), serve(99), serve(4));
+    let body = |url: &str| {
+        let error = http.send(http.post(url)).unwrap_err();
+        assert_eq!(error.status().unwrap(), 402);
+        error.body().unwrap().to_vec()
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert_eq!(body(&url), b"card"));
+        }
+    });
+    let held: Vec<_> = sockets.try_iter().collect();
+    for _ in 0..30 {
+        body(&url);
+        let mut socket = sockets.recv().unwrap();
+        socket.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+        let end = socket.read(&mut [0]).map_err(|error| error.kind());
+        assert!(matches!(end, Ok(0) | Err(std::io::ErrorKind::ConnectionReset)), "still open");
+    }
+    assert_eq!(body(&healthy), b"card");
+
+    // Once the host lets go, its bodies are read again.
+    drop(held);
+    assert!((0..10_000).any(|_| (body(&url), sockets.recv()).0 == b"card"));
+}

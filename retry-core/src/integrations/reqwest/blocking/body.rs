@@ -7,8 +7,11 @@ use core::task::{Context, Poll};
 use hyper::body::{Body, Frame, SizeHint};
 use reqwest::blocking::Response;
 use std::io::{self, Read};
-use std::sync::mpsc;
+use std::string::String;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread::JoinHandle;
 use std::time::Instant;
+use std::vec::Vec;
 
 /// A copy of everything but the body and the URL.
 pub(super) fn head(response: &Response) -> http::Response<()> {
@@ -19,25 +22,37 @@ pub(super) fn head(response: &Response) -> http::Response<()> {
     head
 }
 
+/// How many threads one host may hold in bodies that have stalled.
+const MAX_STALLED: usize = 8;
+
+/// The threads that were left in a read, each with its host. One ends when the server sends more or
+/// hangs up, or at the client's timeout.
+fn stalled() -> MutexGuard<'static, Vec<(String, JoinHandle<()>)>> {
+    static STALLED: Mutex<Vec<(String, JoinHandle<()>)>> = Mutex::new(Vec::new());
+    let mut stalled = STALLED.lock().unwrap_or_else(PoisonError::into_inner);
+    stalled.retain(|(_, thread)| !thread.is_finished());
+    stalled
+}
+
 /// Reads the body of a failed response on another thread, since a read that stalls cannot be ended.
+/// If there is no thread to be had, or the host holds too many, the body counts as cut.
 pub(super) fn excerpt(mut response: Response) -> Excerpt {
     let mut excerpt =
         Excerpt { is_whole: response.content_length() == Some(0), ..Excerpt::default() };
-    if excerpt.is_whole {
+    let host = response.url().origin().ascii_serialization();
+    if excerpt.is_whole || stalled().iter().filter(|(it, _)| *it == host).count() >= MAX_STALLED {
         return excerpt;
     }
     let (sender, chunks) = mpsc::sync_channel(0);
-    // If there is no thread to be had, the channel closes and the body counts as cut.
-    drop(
-        std::thread::Builder::new()
-            .spawn(move || while sender.send(chunk(&mut response)).is_ok() {}),
-    );
+    let read = move || while sender.send(chunk(&mut response)).is_ok() {};
+    let Ok(thread) = std::thread::Builder::new().spawn(read) else { return excerpt };
     let start = Instant::now();
-    while let Ok(Ok(chunk)) = chunks.recv_timeout(PATIENCE.saturating_sub(start.elapsed())) {
-        if !excerpt.add(chunk.as_deref()) {
-            break;
+    while let Ok(chunk) = chunks.recv_timeout(PATIENCE.saturating_sub(start.elapsed())) {
+        if !chunk.is_ok_and(|chunk| excerpt.add(chunk.as_deref())) {
+            return excerpt;
         }
     }
+    stalled().push((host, thread));
     excerpt
 }
 

@@ -28,6 +28,9 @@ use std::format;
 const MARK: &str = "retry-core-client-";
 
 /// The blocking twin of [the async client](super::HttpClient), with the same rules.
+///
+/// A blocking read cannot be ended, so a failed response whose body stalls holds a thread until the client's
+/// timeout. While a host holds eight, its failed responses are judged without their bodies.
 #[derive(Clone)]
 pub struct HttpClient {
     client: Client,
