@@ -1,5 +1,6 @@
 //! The integrations, against the real libraries and servers on loopback.
 
+mod aws_codes;
 mod compressed_bodies;
 mod faults;
 mod grpc;
@@ -11,6 +12,7 @@ mod io_errors;
 mod middleware;
 mod rate_limits;
 mod recipes;
+mod redirects;
 mod reqwest_errors;
 mod server;
 mod stalled_bodies;

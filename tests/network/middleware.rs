@@ -7,7 +7,8 @@ use reqwest_middleware::{ClientBuilder, ClientWithMiddleware, Error, Middleware,
 use retry_core::reqwest::middleware::{Failure, RetryMiddleware};
 use retry_core::test_util::skip_waits;
 use retry_core::{
-    Breaker, Budget, GiveUp, Hedge, Pacer, Policy, Reason, Retrier, RetryError, TimedOut, retrying,
+    Breaker, Budget, GiveUp, Hedge, Pacer, PerKey, Policy, Reason, Retrier, RetryError, TimedOut,
+    retrying,
 };
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -175,6 +176,29 @@ async fn a_breaker_and_a_pacer_learn_from_the_responses() {
     let client = with(retrier().pacer(Arc::clone(&pacer)).shared());
     client.get(script(&[BUSY; 3]).await.0).send().await.unwrap();
     assert!(pacer.rate().is_some());
+}
+
+#[tokio::test]
+async fn a_dead_host_opens_only_its_own_breaker() {
+    static HOSTS: PerKey<String, Breaker> = PerKey::new();
+    let _waits = skip_waits();
+    let ((dead, _socket), (healthy, _)) = (refusing(), script(&[OK; 40]).await);
+    let failed_calls = async |middleware| {
+        let client = ClientBuilder::new(client()).with(middleware).build();
+        for _ in 0..100 {
+            client.get(&dead).send().await.unwrap_err();
+        }
+        let mut failed = 0;
+        for _ in 0..20 {
+            failed += u32::from(client.get(&healthy).send().await.is_err());
+        }
+        failed
+    };
+    let retrier = |breaker: Arc<Breaker>| Retrier::new(Policy::DEFAULT).breaker(breaker).shared();
+
+    assert!(failed_calls(RetryMiddleware::with_retrier(retrier(Arc::default()))).await > 0);
+    assert_eq!(failed_calls(RetryMiddleware::per_host(move |it| retrier(HOSTS.get(it)))).await, 0);
+    assert!(HOSTS.get(dead.trim_start_matches("http://")).is_open());
 }
 
 #[tokio::test]

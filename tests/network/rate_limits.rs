@@ -1,8 +1,10 @@
 //! The waits that providers ask for, through `HttpClient` and through `http::verdict`.
 
 use crate::server::{OK, Reply, client, http_client, script};
+use retry_core::condition::{standard, status};
 use retry_core::reqwest::HttpError;
-use retry_core::{retrying, test_util::skip_waits};
+use retry_core::{Reason, RetryError, retrying, test_util::skip_waits};
+use std::time::Duration;
 
 /// Unix time 1700000000.
 const DATE: &str = "Date: Tue, 14 Nov 2023 22:13:20 GMT";
@@ -40,6 +42,12 @@ async fn a_spent_limit_gives_the_wait_of_a_429_or_403_and_of_nothing_else() {
         (&["x-ratelimit-remaining-tokens: 0", "x-ratelimit-reset-tokens: 20ms"], 20),
         (&["x-ms-user-quota-remaining: 0", "x-ms-user-quota-resets-after: 00:01:03"], 63_000),
         (&["x-ratelimit-remaining: 0", "x-ratelimit-reset: 2023-11-14T22:13:25Z"], 5000),
+        (&["x-ratelimit-remaining: 0", "x-ratelimit-reset: 2023-11-14T22:14Z"], 40_000),
+        (&["x-ratelimit-remaining: 0", "x-ratelimit-reset: 2023-11-14T23:13:25.5+01:00"], 5500),
+        (&["x-ratelimit-remaining: 0", "x-ratelimit-reset: 2023-11-14t17:13:25-0500"], 5000),
+        (&["x-ratelimit-remaining: 0", "x-ratelimit-reset: Tue, 14 Nov 2023 22:13:27 GMT"], 7000),
+        (&["x-user-limit-24hour-remaining: 0", "x-user-limit-24hour-reset: 1700000500"], 500_000),
+        (&["x-app-limit-24hour-remaining: 0", "x-app-limit-24hour-reset: 1700000400"], 400_000),
         (&["ratelimit-remaining: 0", "ratelimit-reset: 20"], 20_000),
         (&["RateLimit-Remaining:  0 , 0", "RateLimit-Reset: 5,20 "], 20_000),
         (&[r#"ratelimit: "burst";r=0;t=40"#], 40_000),
@@ -85,8 +93,32 @@ async fn a_limit_that_is_not_spent_means_nothing() {
 
 #[tokio::test]
 async fn junk_is_no_reset() {
-    for junk in ["", "soon", "-5", "NaN", "::", "1:x:3", "18446744073709551615s1000ms"] {
+    for junk in ["", "soon", "-5", "-5s", "NaN", "::", "1:x:3", "18446744073709551615s1000ms"] {
         let headers = ["x-ratelimit-remaining: 0", &format!("x-ratelimit-reset: {junk}")];
         assert_eq!(wait(429, &headers).await, Some(1000), "{junk}");
     }
+}
+
+#[tokio::test]
+async fn our_guess_of_a_wait_shrinks_and_a_wait_that_the_server_named_does_not() {
+    macro_rules! check {
+        ($reason:ident, $($options:tt)*) => {{
+            #[retrying(attempts = 2, jitter = none, base_s = 0.001, $($options)*)]
+            async fn get(url: &str) -> Result<(), RetryError<HttpError>> {
+                let http = http_client();
+                http.send(http.get(url)).await.map(drop)
+            }
+            let waits = skip_waits();
+            get(&script(&[Reply::Answer(429, "", ""), OK]).await.0).await.unwrap();
+            let shrunk = Duration::from_millis(2)..=Duration::from_millis(500);
+            assert!(shrunk.contains(&waits.delays()[0]), "{:?}", waits.delays());
+            let named = Reply::Answer(429, "retry-after: 1\r\n", "");
+            let error = get(&script(&[named, OK]).await.0).await.unwrap_err();
+            assert_eq!(error.reason(), Reason::$reason);
+        }};
+    }
+    check!(DeadlineExceeded, timeout_s = 1, deadline_s = 1.9);
+    check!(RetryAfterTooLong, max_retry_after_s = 0.25);
+    check!(RetryAfterTooLong, max_retry_after_s = 0.25, when = standard());
+    check!(RetryAfterTooLong, max_retry_after_s = 0.25, when = status([429]));
 }

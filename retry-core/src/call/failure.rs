@@ -114,7 +114,7 @@ impl Call {
             Reason::AttemptsExhausted
         } else if !policy.is_unlimited() && self.outer.gave_up_before(config) {
             Reason::AlreadyRetried
-        } else if verdict.hint.is_some_and(|hint| hint > policy.max_retry_after()) {
+        } else if verdict.stated_hint().is_some_and(|hint| hint > policy.max_retry_after()) {
             Reason::RetryAfterTooLong
         } else if config.is_cancelled() || self.outer.is_cancelled(config) {
             Reason::Cancelled

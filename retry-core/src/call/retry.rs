@@ -116,11 +116,14 @@ impl Call {
         Ok(())
     }
 
-    /// Fits the wait into the deadline. Only what is added to a hint can shrink, never the hint or the backoff.
+    /// Fits the wait into the deadline. Only our guess at a hint and what is added to a hint can shrink, never
+    /// the server's hint or the backoff.
     fn fit(&self, retry: &mut Retry, config: &Config<'_>) -> Result<(), Reason> {
-        let hint = retry.verdict.hint.unwrap_or_default();
-        let room =
-            self.room_for(hint.max(retry.backoff), config).ok_or(Reason::DeadlineExceeded)?;
+        let least = retry.verdict.stated_hint().unwrap_or_default().max(retry.backoff);
+        let room = self.room_for(least, config).ok_or(Reason::DeadlineExceeded)?;
+        let hint = retry.verdict.hint.unwrap_or_default().min(config.policy.max_retry_after());
+        // A guess that does not fit takes half of the room, which leaves time for the attempt.
+        let hint = if hint > room { room / 2 } else { hint };
         retry.delay = spread(hint, room.saturating_sub(hint), retry.random).max(retry.backoff);
         Ok(())
     }

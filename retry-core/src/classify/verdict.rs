@@ -19,6 +19,8 @@ use core::time::Duration;
 pub struct Verdict {
     pub(crate) decision: Decision,
     pub(crate) hint: Option<Duration>,
+    /// Whether the hint is our own guess, which may be shortened, and not the server's word.
+    pub(crate) is_guess: bool,
     pub(crate) throttled: bool,
     pub(crate) not_idempotent: bool,
     pub(crate) provider: Provider,
@@ -68,6 +70,7 @@ impl Verdict {
         Self {
             decision,
             hint: None,
+            is_guess: false,
             throttled: false,
             not_idempotent: false,
             provider: Provider::Unknown,
@@ -88,7 +91,7 @@ impl Verdict {
 
     /// The server asked for this wait (a `Duration`, or an `Option` of one). It is never shortened.
     pub fn after(self, hint: impl Into<Option<Duration>>) -> Self {
-        Self { hint: hint.into(), ..self }
+        Self { hint: hint.into(), is_guess: false, ..self }
     }
 
     /// The server is limiting our rate. See [`by_throttling`](crate::backoff::by_throttling).
@@ -138,6 +141,11 @@ impl Verdict {
     #[must_use]
     pub const fn hint(&self) -> Option<Duration> {
         self.hint
+    }
+
+    /// The hint, unless it is our own guess.
+    pub(crate) fn stated_hint(&self) -> Option<Duration> {
+        self.hint.filter(|_| !self.is_guess)
     }
 
     /// A decision that says nothing about the failure itself.
@@ -221,9 +229,11 @@ impl Verdict {
 
     /// A new decision, with all that either verdict knows.
     fn merge(self, other: Self, decision: Decision) -> Self {
+        let stated = self.stated_hint().max(other.stated_hint());
         Self {
             decision,
-            hint: self.hint.max(other.hint),
+            hint: stated.or(self.hint.max(other.hint)),
+            is_guess: stated.is_none() && (self.is_guess || other.is_guess),
             throttled: self.throttled || other.throttled,
             not_idempotent: self.not_idempotent || other.not_idempotent,
             provider: self.provider.max(other.provider),

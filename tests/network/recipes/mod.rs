@@ -18,6 +18,7 @@ mod grpc_call;
 mod grpc_connect;
 mod keyed_charge;
 mod keyless_post;
+mod middleware_body;
 mod mirrors;
 mod partial_batch;
 mod plain_client;

@@ -51,11 +51,11 @@ pub trait HasStatus {
         false
     }
 
-    /// Whether the error's own verdict has weighed the status along with the headers, so that
+    /// The error's own verdict, if that has weighed the status along with the headers, so that
     /// [`standard`] must not overrule it. It is not public API.
     #[doc(hidden)]
-    fn has_judged_status(&self) -> bool {
-        false
+    fn judged_status(&self) -> Option<Verdict> {
+        None
     }
 }
 
@@ -105,8 +105,7 @@ pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Con
             if THROTTLING_CODES.contains(&code) {
                 verdict = verdict.throttled();
             }
-            // These can come with a 400, which would otherwise make them certain.
-            if code == STILL_RUNNING_CODE || TRANSIENT_CODES.contains(&code) {
+            if leaves_doubt(code) {
                 verdict = verdict.in_doubt().with_provider(Provider::Down);
             }
             verdict
@@ -156,7 +155,7 @@ pub const fn code<E: HasCode, S: AsRef<str>>(codes: impl AsRef<[S]>) -> impl Con
 /// ```
 #[must_use]
 pub fn standard<E: Transient + HasStatus + HasCode>() -> impl Condition<E> {
-    let by_status = |error: &E| match error.status().filter(|_| !error.has_judged_status()) {
+    let by_status = |error: &E| match error.status().filter(|_| error.judged_status().is_none()) {
         Some(status) if error.code().is_some_and(|code| is_reused_key(status, code.as_bytes())) => {
             Verdict::stop().in_doubt()
         }
@@ -169,20 +168,29 @@ pub fn standard<E: Transient + HasStatus + HasCode>() -> impl Condition<E> {
 fn judge(error: &impl HasStatus, status: u16) -> Verdict {
     // The hint is the error's alone, since it may have dropped a wait that the response named.
     let wait = error.retry_after();
-    let verdict = status_verdict(status, wait).after(wait);
+    let mut verdict = status_verdict(status, wait).after(wait);
+    verdict.is_guess = error.judged_status().is_some_and(|own| own.is_guess);
     let is_outage = verdict.is_retry() && (status == 408 || status >= 500);
     let verdict = if is_outage { verdict.with_provider(Provider::Down) } else { verdict.of_type() };
     if error.may_follow_redirect() { verdict.in_doubt() } else { verdict }
 }
 
-/// What a throttled answer asks for if it names no wait. Few limits have a shorter window.
-pub(crate) const THROTTLED_WAIT: Duration = Duration::from_secs(1);
+/// Whether a request with this code may have taken effect, even if its status is a 400.
+pub(crate) fn leaves_doubt(code: &str) -> bool {
+    code == STILL_RUNNING_CODE || TRANSIENT_CODES.contains(&code)
+}
+
+/// Our guess at the wait of a throttled answer that names none. Few limits have a shorter window.
+const THROTTLED_WAIT: Duration = Duration::from_secs(1);
 
 /// The verdict on a status that answers the only request that was sent, and asks for `wait`.
 pub(crate) fn status_verdict(status: u16, wait: Option<Duration>) -> Verdict {
     let verdict = match status {
         429 => {
-            return Verdict::retry().throttled().no_effect().after(wait.or(Some(THROTTLED_WAIT)));
+            let mut verdict =
+                Verdict::retry().throttled().no_effect().after(wait.unwrap_or(THROTTLED_WAIT));
+            verdict.is_guess = wait.is_none();
+            return verdict;
         }
         403 if wait.is_some() => Verdict::retry().throttled().no_effect(),
         413 if wait.is_some() => Verdict::retry().no_effect(),

@@ -37,11 +37,11 @@ mod api;
 mod cause;
 mod combine;
 
-#[cfg(all(feature = "reqwest", os))]
-pub(crate) use api::is_reused_key;
 pub use api::{HasCode, HasStatus, code, standard, status};
+#[cfg(all(feature = "reqwest", os))]
+pub(crate) use api::{is_reused_key, leaves_doubt};
 #[cfg(feature = "http")]
-pub(crate) use api::{THROTTLED_WAIT, may_be_reused_key, status_verdict};
+pub(crate) use api::{may_be_reused_key, status_verdict};
 pub(crate) use cause::chain;
 pub use cause::{CausedBy, Concrete, DynError, caused_by, has_cause};
 pub use combine::{Joined, Not, WithContext};

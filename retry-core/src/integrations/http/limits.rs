@@ -3,6 +3,7 @@
 use super::hint::{list, longest, number, until, values};
 use core::time::Duration;
 use http::{HeaderMap, HeaderName};
+use jiff::{Span, SpanRelativeTo, Timestamp};
 use sfv::{List, ListEntry, Parameters, Parser};
 use std::format;
 use std::string::String;
@@ -42,7 +43,9 @@ fn limits(headers: &HeaderMap) -> impl Iterator<Item = Limit> {
 /// `X-RateLimit-Reset`.
 fn from_pair(name: &HeaderName, headers: &HeaderMap) -> Option<Limit> {
     let name = name.as_str();
-    ["ratelimit-", "rate-limit-", "x-ms-user-quota-"].iter().find(|&it| name.contains(it))?;
+    ["ratelimit-", "rate-limit-", "x-ms-user-quota-", "-limit-24hour-"]
+        .iter()
+        .find(|&it| name.contains(it))?;
     let word = ["remaining", "resets-after", "reset-after", "reset"]
         .into_iter()
         .find(|&word| name.contains(word))?;
@@ -77,7 +80,7 @@ fn count(parameters: &Parameters, keys: [&str; 2]) -> Option<u64> {
     i64::from(value.as_integer()?).try_into().ok()
 }
 
-/// Reads seconds, a Unix time, an RFC 3339 time, `6m0s` or `00:06:00`.
+/// Reads seconds, a Unix time, an ISO 8601 time with an offset, an HTTP date, `6m0s` or `00:06:00`.
 fn wait(text: &str, headers: &HeaderMap) -> Option<Duration> {
     if let Some(seconds) = number(text, 1.0) {
         let since_epoch = match seconds.as_secs() {
@@ -87,14 +90,12 @@ fn wait(text: &str, headers: &HeaderMap) -> Option<Duration> {
         };
         return until(UNIX_EPOCH.checked_add(since_epoch)?, headers);
     }
-    if let Ok(then) = humantime::parse_rfc3339(&text.to_ascii_uppercase()) {
+    if let Ok(then) = text.parse::<Timestamp>() {
+        return until(UNIX_EPOCH.checked_add(then.as_duration().try_into().ok()?)?, headers);
+    }
+    if let Ok(then) = httpdate::parse_http_date(text) {
         return until(then, headers);
     }
-    // In lower case, because humantime takes `M` for months.
-    let text = match *text.split(':').collect::<Vec<_>>() {
-        [hours, minutes, seconds] => format!("{hours}h{minutes}m{seconds}s"),
-        _ => text.to_ascii_lowercase(),
-    };
-    // No real value is longer, and a longer one could overflow a `Duration`.
-    (text.len() <= 24).then(|| humantime::parse_duration(&text).ok())?
+    let span: Span = text.to_ascii_lowercase().parse().ok()?;
+    span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
 }

@@ -23,7 +23,7 @@ pub use hint::retry_after;
 
 use crate::Verdict;
 use crate::classify::verdict::Decision;
-use crate::condition::{THROTTLED_WAIT, may_be_reused_key, status_verdict};
+use crate::condition::{may_be_reused_key, status_verdict};
 use hint::{list, values};
 use http::{HeaderMap, StatusCode};
 
@@ -64,7 +64,7 @@ impl<B> Response for http::Response<B> {
 /// On a 4xx or 5xx, `Stripe-Should-Retry` or `X-Should-Retry` (`true` or `false`) overrules the
 /// status, and [`retry_after`] is the hint. Without that, a throttled answer asks for the time until
 /// its spent limit is reset, by `RateLimit`, `X-RateLimit-Reset` and their relatives, or else for one
-/// second. A success is never sent again.
+/// second. That second is a guess, so it shrinks to fit a deadline or `max_retry_after_s`. A success is never sent again.
 pub fn verdict<R: Response>(response: &R) -> Verdict {
     let (status, headers) = response.head();
     with_doubt(response, if_sent_once(status, headers, false))
@@ -113,11 +113,11 @@ fn with_doubt(response: &impl Response, verdict: Verdict) -> Verdict {
 /// The verdict on the head of the answer to the only request that was sent.
 pub(super) fn if_sent_once(status: StatusCode, headers: &HeaderMap, has_key: bool) -> Verdict {
     let wait = || retry_after(headers);
-    let wait_or_reset = || wait().or_else(|| limits::reset(headers)).or(Some(THROTTLED_WAIT));
+    let wait_or_reset = || wait().or_else(|| limits::reset(headers));
     let verdict = match status.as_u16() {
         ..400 => return Verdict::stop(),
         429 => status_verdict(429, wait_or_reset()),
-        403 if limits::any_spent(headers) => status_verdict(403, wait_or_reset()),
+        403 if limits::any_spent(headers) => status_verdict(429, wait_or_reset()),
         // The server is still working on an earlier request with this key.
         409 if has_key => Verdict::retry().after(wait()),
         status => status_verdict(status, wait()),

@@ -6,20 +6,19 @@ use super::exchange::{Exchange, is_success};
 use super::guard::{self, Misuse, Owner};
 use reqwest::{Client, ClientBuilder, Request, RequestBuilder, Response};
 
-/// The body of `new`, for the `Client` that is in scope. reqwest's two builders share no trait.
+/// The body of `with_redirects`, for the `Client` that is in scope. reqwest's two builders share no trait.
 macro_rules! build_client {
     ($builder:ident) => {{
         #[allow(unused_imports, reason = "it is used only if reqwest has no TLS")]
         use guard::WithoutTls;
         static STARTER: std::sync::OnceLock<Client> = std::sync::OnceLock::new();
 
-        let builder = $builder.redirect(reqwest::redirect::Policy::none());
-        let client = builder.retry(reqwest::retry::never()).build()?;
+        let client = $builder.retry(reqwest::retry::never()).build()?;
         let starter = guard::starter(&STARTER, || {
             let never_connect = tower_layer::layer_fn(guard::NeverConnect);
             Client::builder().no_proxy().tls_certs_only([]).connector_layer(never_connect).build()
         })?;
-        Ok(Self { client, starter, owner: Owner::new() })
+        Ok(Self { client, starter, owner: Owner::new(), may_redirect: true })
     }};
 }
 
@@ -60,11 +59,13 @@ pub struct HttpClient {
     client: Client,
     starter: &'static Client,
     owner: Owner,
+    may_redirect: bool,
 }
 
 impl HttpClient {
     /// Builds the client. It follows no redirect and leaves out reqwest's own retries, whatever the
-    /// builder says, because either would send requests that no error tells of.
+    /// builder says, because either would send requests that no error tells of. To follow redirects, see
+    /// [`with_redirects`](Self::with_redirects).
     ///
     /// # Errors
     ///
@@ -74,6 +75,26 @@ impl HttpClient {
     ///
     /// With reqwest's feature `rustls-no-provider`, if no crypto provider is installed for the process.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
+        let client = Self::with_redirects(builder.redirect(reqwest::redirect::Policy::none()))?;
+        Ok(Self { may_redirect: false, ..client })
+    }
+
+    /// Builds a client that keeps the builder's redirect policy, as for a download.
+    ///
+    /// Every failure of a request is then in doubt, because it may have come after a redirect from one
+    /// that took effect. So a POST or a PATCH without a key is never sent again.
+    ///
+    /// reqwest drops `Authorization` and cookies on the way to another origin. It does send on a secret
+    /// in any other header, such as `X-Api-Key`.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`new`](Self::new) does.
+    ///
+    /// # Panics
+    ///
+    /// Where `new` does.
+    pub fn with_redirects(builder: ClientBuilder) -> reqwest::Result<Self> {
         build_client!(builder)
     }
 
@@ -98,6 +119,8 @@ impl HttpClient {
     /// | a 400 or 422 whose body speaks of idempotency, as for a reused key | no | in doubt |
     /// | 408, 499, a redirect, a 5xx | as in [`http::verdict`](crate::http::verdict) | in doubt |
     /// | any other 4xx | as in [`http::verdict`](crate::http::verdict) | none |
+    ///
+    /// On a client [`with_redirects`](Self::with_redirects), all of these are in doubt once the request has gone to reqwest.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, HttpError> {
         match unmark(request.build().map_err(HttpError::unbuilt)?)? {
             (request, Some(owner)) if owner == self.owner => self.exchange(request).await,
@@ -119,7 +142,7 @@ impl HttpClient {
     }
 
     async fn exchange(&self, request: Request) -> Result<Response, HttpError> {
-        let exchange = Exchange::begin(request.method(), request.headers());
+        let exchange = Exchange::begin(request.method(), request.headers(), self.may_redirect);
         match self.client.execute(request).await {
             Err(error) => Err(exchange.unanswered(error)),
             Ok(mut response) if !is_success(response.status()) => {

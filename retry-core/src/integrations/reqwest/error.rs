@@ -3,7 +3,6 @@
 use super::guard::{self, Misuse};
 use super::{body, plain};
 use crate::condition::{HasCode, HasStatus, chain};
-use crate::http::Response;
 use crate::integrations::transport::is_from_body_source;
 use crate::{Rejected, TimedOut, Transient, Verdict};
 use core::error::Error;
@@ -12,6 +11,7 @@ use core::time::Duration;
 use http::{HeaderMap, StatusCode};
 use std::boxed::Box;
 use std::io;
+use std::string::String;
 use std::vec::Vec;
 
 /// A request failed, or was answered with a status that is not a success.
@@ -32,10 +32,14 @@ enum Cause {
     Io(io::Error),
 }
 
-struct Answer {
-    status: StatusCode,
-    headers: HeaderMap,
-    body: Vec<u8>,
+/// A response that is no success.
+pub(super) struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    pub code: Option<String>,
+    /// Whether it is a redirect to a client that follows none.
+    pub is_unfollowed: bool,
 }
 
 impl HttpError {
@@ -69,9 +73,7 @@ impl HttpError {
         })
     }
 
-    pub(super) fn answered(verdict: Verdict, response: &impl Response, body: Vec<u8>) -> Self {
-        let (status, headers) = response.head();
-        let answer = Answer { status, headers: headers.clone(), body };
+    pub(super) fn answered(verdict: Verdict, answer: Answer) -> Self {
         Self { verdict, cause: Cause::Status(Box::new(answer)) }
     }
 
@@ -133,16 +135,17 @@ impl HasStatus for HttpError {
         !self.verdict.is_certain()
     }
 
-    fn has_judged_status(&self) -> bool {
-        true
+    fn judged_status(&self) -> Option<Verdict> {
+        Some(self.verdict)
     }
 }
 
-/// It has no code, since each API keeps that in a place of its own. This is for
-/// [`standard`](crate::condition::standard), which then gives the error's own verdict.
+/// The code is read as AWS sends it: from the header `x-amzn-ErrorType`, from `__type` or `code` at the top
+/// of a JSON body, or from `<Code>` in XML. So [`standard`](crate::condition::standard) takes S3's `SlowDown`
+/// as throttling.
 impl HasCode for HttpError {
     fn code(&self) -> Option<&str> {
-        None
+        self.answer()?.code.as_deref()
     }
 }
 
@@ -183,6 +186,11 @@ impl From<Rejected> for HttpError {
 impl fmt::Display for HttpError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cause {
+            Cause::Status(answer) if answer.is_unfollowed => write!(
+                f,
+                "the server answered {}; to follow redirects, make the client with `HttpClient::with_redirects`",
+                answer.status
+            ),
             Cause::Status(answer) => write!(f, "the server answered {}", answer.status),
             Cause::Reqwest(error) => error.fmt(f),
             Cause::Io(error) if self.has_secret_cause() => error.kind().fmt(f),

@@ -33,6 +33,8 @@ mod body;
 #[cfg(os)]
 mod client;
 #[cfg(os)]
+mod code;
+#[cfg(os)]
 mod error;
 #[cfg(os)]
 mod exchange;

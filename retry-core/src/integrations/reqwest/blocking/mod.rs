@@ -36,6 +36,7 @@ pub struct HttpClient {
     client: Client,
     starter: &'static Client,
     owner: Owner,
+    may_redirect: bool,
 }
 
 impl HttpClient {
@@ -49,6 +50,21 @@ impl HttpClient {
     ///
     /// Where the async client's `new` does, and inside an async runtime, as reqwest's blocking client may.
     pub fn new(builder: ClientBuilder) -> reqwest::Result<Self> {
+        let client = Self::with_redirects(builder.redirect(reqwest::redirect::Policy::none()))?;
+        Ok(Self { may_redirect: false, ..client })
+    }
+
+    /// Builds a client that keeps the builder's redirect policy, and whose failures are all in doubt, as
+    /// [the async client's `with_redirects`](super::HttpClient::with_redirects) does.
+    ///
+    /// # Errors
+    ///
+    /// It fails as [`new`](Self::new) does.
+    ///
+    /// # Panics
+    ///
+    /// Where `new` does.
+    pub fn with_redirects(builder: ClientBuilder) -> reqwest::Result<Self> {
         build_client!(builder)
     }
 
@@ -79,7 +95,7 @@ impl HttpClient {
     }
 
     fn exchange(&self, request: Request) -> Result<Response, HttpError> {
-        let exchange = Exchange::begin(request.method(), request.headers());
+        let exchange = Exchange::begin(request.method(), request.headers(), self.may_redirect);
         match self.client.execute(request) {
             Err(error) => Err(exchange.unanswered(error)),
             Ok(response) if !is_success(response.status()) => {

@@ -80,8 +80,8 @@ impl HasStatus for Failure {
         !self.verdict.is_certain()
     }
 
-    fn has_judged_status(&self) -> bool {
-        true
+    fn judged_status(&self) -> Option<Verdict> {
+        Some(self.verdict)
     }
 }
 

@@ -21,7 +21,7 @@ use http::Extensions;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Error, Middleware, Next};
 use std::boxed::Box;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// Sends a request again if that is useful and safe, and waits as long as the server asks.
 ///
@@ -33,12 +33,18 @@ use std::sync::Mutex;
 /// When retrying stops at a response, that is given as `Ok` with its body unread, and with a
 /// [`GiveUp`](crate::GiveUp) among its extensions. Any other failure is an `Error::Middleware` that holds
 /// a [`RetryError`](crate::RetryError) of a [`Failure`], which [`GiveUp::find`](crate::GiveUp::find) reads.
-#[derive(Clone, Debug)]
+///
+/// `error_for_status` drops that `GiveUp` and the `Retry-After`, so a retrying function around the client would
+/// send the request again too soon. There, fail with `Error::middleware(give_up)` instead.
+#[derive(Clone)]
 #[must_use]
 pub struct RetryMiddleware {
-    retrier: Retrier<Failure>,
+    retrier: Arc<RetrierFor>,
     may_redirect: bool,
 }
+
+/// Gives the retrier for a host.
+type RetrierFor = dyn Fn(&str) -> Retrier<Failure> + Send + Sync;
 
 impl RetryMiddleware {
     /// Retries as `policy` says. Events and metrics name the calls `reqwest_middleware`.
@@ -66,7 +72,26 @@ impl RetryMiddleware {
     /// let middleware = RetryMiddleware::with_retrier(retrier.shared());
     /// ```
     pub fn with_retrier(retrier: Retrier<Failure>) -> Self {
-        Self { retrier, may_redirect: true }
+        Self::per_host(move |_| retrier.clone())
+    }
+
+    /// [`with_retrier`](Self::with_retrier) for a client that calls several hosts, so that a dead one does not
+    /// open the breaker of the others.
+    ///
+    /// `retrier` is called once for each request, with the host of its URL, and the port unless that is the
+    /// scheme's default. Look the limits up in a [`PerKey`](crate::PerKey), since new ones would learn nothing.
+    ///
+    /// ```
+    /// use retry_core::reqwest::middleware::RetryMiddleware;
+    /// use retry_core::{Breaker, PerKey, Policy, Retrier};
+    ///
+    /// static HOSTS: PerKey<String, Breaker> = PerKey::new();
+    ///
+    /// let middleware =
+    ///     RetryMiddleware::per_host(|host| Retrier::new(Policy::DEFAULT).breaker(HOSTS.get(host)).shared());
+    /// ```
+    pub fn per_host(retrier: impl Fn(&str) -> Retrier<Failure> + Send + Sync + 'static) -> Self {
+        Self { retrier: Arc::new(retrier), may_redirect: true }
     }
 
     /// Says that the client was built with `redirect::Policy::none()`, and that no later middleware
@@ -85,13 +110,13 @@ impl RetryMiddleware {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> Result<Response, Failure> {
-        let exchange =
-            Exchange::begin(request.method(), request.headers()).may_redirect(self.may_redirect);
+        let exchange = Exchange::begin(request.method(), request.headers(), self.may_redirect);
         match next.run(request, extensions).await {
             Ok(response) if is_success(response.status()) => Ok(response),
-            Ok(response) => {
-                Err(Failure::answered(exchange.judge(&response, &Excerpt::default()), response))
-            }
+            Ok(response) => Err(Failure::answered(
+                exchange.judge(&response, &Excerpt::default(), None),
+                response,
+            )),
             Err(error) => {
                 let verdict = match &error {
                     Error::Reqwest(error) => plain::if_sent_once(error),
@@ -104,6 +129,14 @@ impl RetryMiddleware {
     }
 }
 
+impl core::fmt::Debug for RetryMiddleware {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("RetryMiddleware")
+            .field("may_redirect", &self.may_redirect)
+            .finish_non_exhaustive()
+    }
+}
+
 #[async_trait::async_trait]
 impl Middleware for RetryMiddleware {
     async fn handle(
@@ -113,7 +146,9 @@ impl Middleware for RetryMiddleware {
         next: Next<'_>,
     ) -> Result<Response, Error> {
         let spare = request.try_clone();
-        let mut retrier = self.retrier.clone();
+        // What comes before an `@` is a user and a password.
+        let host = request.url().authority().rsplit('@').next().unwrap_or_default();
+        let mut retrier = (self.retrier)(host);
         let settings = &mut retrier.settings;
         settings.idempotent =
             settings.idempotent.for_request(is_idempotent(request.method(), request.headers()));
