@@ -20,7 +20,6 @@ impl Bank {
     pub async fn open() -> Self {
         static TURNS: Mutex<()> = Mutex::const_new(());
         let turn = TURNS.lock().await;
-        let variable = |name| std::env::var(name).expect("run this under .ci/with-postgres");
         // Without this check, a DATABASE_URL from some other project would be emptied.
         variable("POSTGRES_CRASH");
         let server: PgConnectOptions = variable("DATABASE_URL").parse().unwrap();
@@ -37,10 +36,30 @@ impl Bank {
         Self { options, pool, _turn: turn }
     }
 
+    /// The way to the bank through pgbouncer.
+    pub fn pgbouncer(&self) -> PgConnectOptions {
+        self.options.clone().port(variable("PGBOUNCER_PORT").parse().unwrap())
+    }
+
+    /// A pool on the standby, once that has all that was written so far.
+    pub async fn standby(&self) -> PgPool {
+        let standby = self.options.clone().port(variable("STANDBY_PORT").parse().unwrap());
+        let admin = PgPool::connect_lazy_with(standby.clone().database("postgres"));
+        let written = query_scalar("SELECT pg_current_wal_flush_lsn()::text");
+        let written: String = written.fetch_one(&self.pool).await.unwrap();
+        let behind = "SELECT WHERE pg_last_wal_replay_lsn() < $1::pg_lsn";
+        while query(behind).bind(&written).fetch_optional(&admin).await.unwrap().is_some() {}
+        PgPool::connect_lazy_with(standby)
+    }
+
     /// The ids of the committed transfers, in order.
     pub async fn transfers(&self) -> Vec<i32> {
         query_scalar("SELECT id FROM transfers ORDER BY id").fetch_all(&self.pool).await.unwrap()
     }
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).expect("run this under .ci/with-postgres")
 }
 
 pub async fn record(db: impl sqlx::PgExecutor<'_>, id: i32) -> sqlx::Result<()> {

@@ -1,16 +1,20 @@
-//! Hundreds of competing transfers, while connections and the server fail.
+//! Hundreds of competing transfers, while connections and the server fail, with and without pgbouncer.
 
 use super::bank::{Bank, transfer};
 use crate::ledger;
 use crate::proxy::{self, Fault};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
+use sqlx::postgres::PgConnectOptions;
 use sqlx::{Executor, PgPool};
 use tokio::process::Command;
 use tokio::task::JoinSet;
 
 const TRANSFERS: i32 = 400;
 const WORKERS: i32 = 8;
+
+/// How the transfers reach the server.
+const ROUTES: [fn(&Bank) -> PgConnectOptions; 2] = [|bank| bank.options.clone(), Bank::pgbouncer];
 
 /// Runs the transfers, and `disturb` after each. Checks the books, and gives the count of doubts.
 async fn run<F: Future<Output = ()> + Send + 'static>(
@@ -53,8 +57,10 @@ async fn the_books_balance_while_backends_are_killed() {
             pool.execute(others).await.unwrap();
         }
     }
-    let bank = Bank::open().await;
-    run(&bank, &bank.pool, kill).await;
+    for route in ROUTES {
+        let bank = Bank::open().await;
+        run(&bank, &PgPool::connect_lazy_with(route(&bank)), kill).await;
+    }
 }
 
 #[tokio::test]
@@ -66,17 +72,22 @@ async fn the_books_balance_through_crashes_of_the_server() {
             assert!(Command::new("bash").args(["-c", &crash]).status().await.unwrap().success());
         }
     }
-    let bank = Bank::open().await;
-    run(&bank, &bank.pool, crash).await;
+    for route in ROUTES {
+        let bank = Bank::open().await;
+        run(&bank, &PgPool::connect_lazy_with(route(&bank)), crash).await;
+    }
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn the_books_balance_behind_a_proxy_that_hangs_up() {
-    let (bank, mut rng) = (Bank::open().await, SmallRng::seed_from_u64(0x00c0_ffee));
-    let pool = proxy::pool(&bank.options, move |request| {
-        let fault = if rng.random() { Fault::DropAnswer } else { Fault::DropRequest };
-        rng.random_bool(if request.contains("COMMIT") { 0.1 } else { 0.01 }).then_some(fault)
-    });
-    assert!(run(&bank, &pool.await, |_, _| async {}).await > 0);
+    for route in ROUTES {
+        let (bank, mut rng) = (Bank::open().await, SmallRng::seed_from_u64(0x00c0_ffee));
+        let server = route(&bank);
+        let pool = proxy::pool(&server, move |request| {
+            let fault = if rng.random() { Fault::DropAnswer } else { Fault::DropRequest };
+            rng.random_bool(if request.contains("COMMIT") { 0.1 } else { 0.01 }).then_some(fault)
+        });
+        assert!(run(&bank, &pool.await, |_, _| async {}).await > 0);
+    }
 }

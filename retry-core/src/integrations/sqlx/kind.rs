@@ -17,7 +17,7 @@ pub(super) enum ErrorKind {
     Lost,
     /// The statement lost to another transaction, which may have ended its own.
     Conflict,
-    /// SQLite's conflict, which leaves the transaction open.
+    /// A conflict after which a repeat cannot commit outside its transaction: SQLite's, or a standby's.
     Busy,
     /// The server would not take the statement or its data.
     Refused,
@@ -76,12 +76,33 @@ impl ErrorKind {
     }
 
     fn of_answer(answer: &dyn DatabaseError) -> Self {
-        let code = answer.code().unwrap_or_default();
-        mysql_number(answer).and_then(Self::of_mysql).unwrap_or_else(|| match code.len() {
-            5 => Self::of_sqlstate(&code),
+        let (code, message) = (answer.code().unwrap_or_default(), answer.message());
+        mysql_number(answer).and_then(Self::of_mysql).unwrap_or_else(|| match &*code {
+            // sqlx shows the line of PostgreSQL's source after its message. A pooler gives none.
+            "08P01" if answer.to_string() == message => Self::of_pooler(message),
+            "40001" | "40P01" if message.ends_with("conflict with recovery") => Self::Busy,
+            state if state.len() == 5 => Self::of_sqlstate(state),
             // SQLite gives a shorter number of its own in place of a SQLSTATE.
-            _ => code.parse().map_or(Self::Unknown, Self::of_sqlite),
+            number => number.parse().map_or(Self::Unknown, Self::of_sqlite),
         })
+    }
+
+    /// pgbouncer has one code for all its errors, and hangs up after each. It never translates them.
+    fn of_pooler(message: &str) -> Self {
+        let says = |texts: &[&str]| texts.iter().any(|text| message.contains(text));
+        if says(&[
+            "query_wait_timeout",
+            "client_login_timeout",
+            "server_login_retry",
+            "max_client_conn",
+        ]) {
+            Self::Unavailable
+        } else if says(&["authentication failed", "no such ", "startup parameter", "SSL required"])
+        {
+            Self::Denied
+        } else {
+            Self::Lost
+        }
     }
 
     fn of_sqlstate(state: &str) -> Self {

@@ -9,7 +9,7 @@ use std::io;
 /// | --- | --- | --- |
 /// | a pool that timed out; a server that is starting or is full | yes | none |
 /// | a denied login, a closed pool | no | none |
-/// | a lost, killed or refused connection; a busy SQLite | only with `idempotent = true` | in doubt |
+/// | a lost, killed or refused connection; a busy SQLite; a read that a standby cancelled | only with `idempotent = true` | in doubt |
 /// | a conflict, a deadlock, a lock wait that ran out on MySQL | only by [`transaction`](super::transaction()) | in doubt |
 /// | anything else, such as a broken constraint or a missing row | no | in doubt |
 ///
