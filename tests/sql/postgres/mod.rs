@@ -4,6 +4,7 @@ mod bank;
 mod checkout;
 mod faults;
 mod halves;
+mod job_queue;
 mod pgbouncer;
 mod recipes;
 mod recovery;
