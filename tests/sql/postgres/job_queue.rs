@@ -10,10 +10,10 @@ include!(concat!(env!("OUT_DIR"), "/job_queue.rs"));
 
 const POLICY: Policy = Policy::DEFAULT
     .with_attempts(4)
-    .with_base(Duration::from_secs(3600))
-    .with_cap(Duration::from_secs(8 * 3600))
+    .with_base(Duration::from_hours(1))
+    .with_cap(Duration::from_hours(8))
     .with_jitter(Jitter::None)
-    .with_deadline(Duration::from_secs(24 * 3600));
+    .with_deadline(Duration::from_hours(24));
 
 async fn queue_with_one_job() -> Bank {
     let bank = Bank::open().await;
