@@ -18,6 +18,8 @@ pub enum Fault {
     Hang,
     /// Has the client cut while it waits for the answer, and then passes the request on.
     Cut(&'static Cutter),
+    /// Puts a bracket in place of the last byte of this text, so that the server refuses its statement.
+    Garble(&'static str),
     /// Hangs up on the client, and passes the request on once it is notified.
     Delay(&'static Notify),
 }
@@ -101,12 +103,16 @@ async fn relay(
                 client.shutdown().await?;
                 release.notified().await;
             }
+            Some(Fault::Garble(text)) => {
+                let start = request.windows(text.len()).position(|it| it == text.as_bytes());
+                request[start.unwrap() + text.len() - 1] = b'(';
+            }
             _ => {}
         }
         server.write_all(&request).await?;
         match fault {
             Some(Fault::Hang) => return client.read_to_end(&mut request).await.map(drop),
-            Some(Fault::Cut(_)) | None => {}
+            Some(Fault::Cut(_) | Fault::Garble(_)) | None => {}
             Some(_) => return server.read_u8().await.map(drop),
         }
     }

@@ -11,7 +11,7 @@ use tokio::{sync::mpsc, time::timeout};
 static CUTTER: Cutter = Cutter::new();
 
 const STATEMENTS: [&str; 6] =
-    ["BEGIN", "SAVEPOINT", "autocommit = 0", "UPDATE", "RELEASE", "ROLLBACK;"];
+    ["BEGIN", "SAVEPOINT", "autocommit = 0", "UPDATE", "RELEASE", "COMMIT"];
 
 /// A pool of one connection, whose statements are cut if they hold `text`.
 async fn pool_cut_at(bank: &Bank, text: &'static str) -> MySqlPool {

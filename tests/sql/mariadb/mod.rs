@@ -3,4 +3,5 @@
 mod bank;
 mod cuts;
 mod faults;
+mod load;
 mod transactions;

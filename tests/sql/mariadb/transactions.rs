@@ -10,7 +10,7 @@ use sqlx::{ConnectOptions, Connection, Executor, MySqlConnection, MySqlPool};
 #[tokio::test]
 #[ignore = "needs MariaDB"]
 async fn a_lost_connection_is_retried_only_before_commit() {
-    for text in ["BEGIN", "autocommit = 0", "UPDATE", "RELEASE", "COMMIT", "ROLLBACK;"] {
+    for text in ["BEGIN", "autocommit = 0", "UPDATE", "RELEASE", "COMMIT"] {
         let bank = Bank::open().await;
         let result =
             transfer(&bank.proxied(1, proxy::once(text, Fault::DropAnswer)).await, 1).await;
@@ -51,6 +51,12 @@ async fn wait_for_a_lock(bank: &Bank, db: &mut MySqlConnection) -> sqlx::Result<
     add(db, 0, 1).await
 }
 
+async fn wait_for_a_table(bank: &Bank, db: &mut MySqlConnection) -> sqlx::Result<()> {
+    let mut rival = MySqlConnection::connect_with(&bank.options).await.unwrap();
+    rival.execute("LOCK TABLES scratch WRITE").await.unwrap();
+    db.execute("SET lock_wait_timeout = 0; LOCK TABLES scratch READ").await.map(drop)
+}
+
 /// Writes 1 and 2. Between them, the first attempt does what `trouble` lists.
 #[retrying(timeout_s = 3600, base_s = 0.001, bind_attempt = attempt)]
 async fn book(
@@ -67,6 +73,7 @@ async fn book(
                 "try to write" => drop(record(&mut *db, 3).await),
                 "time out" => crate::run_out_the_timeout().await,
                 "wait for a lock" => wait_for_a_lock(bank, db).await?,
+                "wait for a table" => wait_for_a_table(bank, db).await?,
                 "nest and wait" => wait_for_a_lock(bank, &mut *db.begin().await?).await?,
                 "nest and deadlock" => deadlock(bank, &mut *db.begin().await?).await?,
                 sql => _ = db.execute(sql).await?,
@@ -118,6 +125,53 @@ async fn a_transaction_that_ends_early_is_in_doubt_and_not_repeated() {
             assert_eq!(bank.transfers().await, stored, "{trouble}, {lost_at}");
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_lock_tables_that_commits_and_then_times_out_is_not_repeated() {
+    let bank = Bank::open().await;
+    let result = book(&bank, &bank.pool, &["wait for a table"]).await;
+    assert_eq!(bank.transfers().await, [1]);
+    let error = result.unwrap_err();
+    assert!(matches!(error.inner(), TransactionError::EndedEarly(_)), "{error:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_server_that_refuses_a_part_of_the_fence_works_with_more_doubt() {
+    // Each part, and the troubles that are retried without it.
+    for (part, retried) in [
+        ("SAVEPOINT retry_core", &["deadlock", KILL][..]),
+        ("autocommit = 0", &["wait for a lock"]),
+        ("tx_read_only = 1", &["wait for a lock"]),
+    ] {
+        for trouble in ["DO 0", "deadlock", KILL, "wait for a lock", "wait for a table"] {
+            let bank = Bank::open().await;
+            let refuse = move |it: &str| it.contains(part).then_some(Fault::Garble(part));
+            let pool = bank.proxied(1, refuse).await;
+            let result = book(&bank, &pool, &[trouble]).await;
+            let (doubt, stored) = match trouble {
+                "wait for a table" => (Some(true), &[1, 9][..]),
+                _ if trouble == "DO 0" || retried.contains(&trouble) => (None, &[1, 2, 9][..]),
+                _ => (Some(true), &[9][..]),
+            };
+            assert_eq!(result.err().map(|it| it.in_doubt()), doubt, "{part}, {trouble}");
+            record(&pool, 9).await.unwrap();
+            assert_eq!(bank.transfers().await, stored, "{part}, {trouble}");
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs MariaDB"]
+async fn a_commit_stands_if_the_fence_cannot_be_lifted_after_it() {
+    let bank = Bank::open().await;
+    let lift = "autocommit = @retry_core_autocommit";
+    let pool = bank.proxied(1, proxy::once(lift, Fault::Garble(lift))).await;
+    transfer(&pool, 1).await.unwrap();
+    record(&pool, 2).await.unwrap();
+    assert_eq!(bank.transfers().await, [1, 2]);
 }
 
 #[tokio::test]

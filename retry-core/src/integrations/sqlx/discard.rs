@@ -24,6 +24,11 @@ impl<T> Discard<T> {
         self.value.as_mut().expect("the value has not been taken")
     }
 
+    /// Moves the value to a new holder, and leaves this one empty.
+    pub fn hand_over(&mut self) -> Self {
+        Self { value: self.value.take(), is_armed: self.is_armed }
+    }
+
     /// Takes the value out, so that it is not discarded.
     pub fn take(&mut self) -> T {
         self.value.take().expect("the value has not been taken")

@@ -17,6 +17,8 @@ pub(super) enum ErrorKind {
     Lost,
     /// The statement lost to another transaction, which may have ended its own.
     Conflict,
+    /// MySQL's wait for a lock ran out, which by default leaves the transaction open.
+    LockWait,
     /// A conflict after which a repeat cannot commit outside its transaction: SQLite's, or a standby's.
     Busy,
     /// The server would not take the statement or its data.
@@ -32,9 +34,20 @@ impl ErrorKind {
     /// The kind that a `sqlx::Error` has left in its verdict.
     pub(super) fn of_verdict(verdict: Verdict) -> Option<Self> {
         use ErrorKind::{
-            Busy, Conflict, Denied, Lost, ReadOnly, Refused, Spoilt, Unavailable, Unknown,
+            Busy, Conflict, Denied, LockWait, Lost, ReadOnly, Refused, Spoilt, Unavailable, Unknown,
         };
-        let kinds = [Unavailable, Denied, Lost, Conflict, Busy, Refused, ReadOnly, Spoilt, Unknown];
+        let kinds = [
+            Unavailable,
+            Denied,
+            Lost,
+            Conflict,
+            LockWait,
+            Busy,
+            Refused,
+            ReadOnly,
+            Spoilt,
+            Unknown,
+        ];
         kinds.into_iter().find(|&kind| verdict.tag == Some(kind as u8))
     }
 
@@ -64,7 +77,9 @@ impl ErrorKind {
     /// The verdict on a transaction that was rolled back for this failure.
     pub(super) fn after_rollback(self) -> Verdict {
         match self {
-            Self::Unavailable | Self::Lost | Self::Conflict | Self::Busy => Verdict::retry(),
+            Self::Unavailable | Self::Lost | Self::Conflict | Self::LockWait | Self::Busy => {
+                Verdict::retry()
+            }
             _ => Verdict::stop(),
         }
         .no_effect()
@@ -72,7 +87,10 @@ impl ErrorKind {
 
     /// Whether this, as the answer to `COMMIT`, says that nothing was committed.
     pub(super) fn refuses_commit(self) -> bool {
-        matches!(self, Self::Conflict | Self::Busy | Self::Refused | Self::ReadOnly)
+        matches!(
+            self,
+            Self::Conflict | Self::LockWait | Self::Busy | Self::Refused | Self::ReadOnly
+        )
     }
 
     fn of_answer(answer: &dyn DatabaseError) -> Self {
@@ -129,8 +147,9 @@ impl ErrorKind {
         match number {
             // The server is full, or the user is at a limit.
             1040 | 1203 | 1226 => Some(Self::Unavailable),
-            // A row has changed since the snapshot, or a lock wait ran out.
-            1020 | 1205 => Some(Self::Conflict),
+            // A row has changed since the snapshot.
+            1020 => Some(Self::Conflict),
+            1205 => Some(Self::LockWait),
             // The connection was killed, or was idle for too long.
             1927 | 4031 => Some(Self::Lost),
             _ => None,

@@ -12,10 +12,12 @@ mod error;
 mod fence;
 mod kind;
 mod open;
+mod release;
 mod statement;
 mod transaction;
 mod warnings;
 
 pub use error::TransactionError;
 use kind::ErrorKind;
+pub use release::roll_back_on_release;
 pub use transaction::transaction;

@@ -15,7 +15,7 @@ use sqlx::{Database, Executor, Transaction};
 /// The body may run several times, and must send its statements through the connection that it is
 /// given. A statement on the pool is not part of the transaction. The body runs inside a savepoint,
 /// which shows whether one transaction held from `BEGIN` to `COMMIT`. It must not end the transaction
-/// itself, as `COMMIT` does, or `TRUNCATE` on MySQL.
+/// itself, as `COMMIT` does, or `TRUNCATE` and `LOCK TABLES` on MySQL.
 ///
 /// ```
 /// use retry_core::retrying;
