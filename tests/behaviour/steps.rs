@@ -74,7 +74,7 @@ bodies! {
     a_closure_that_tests(bank, exact = false) { [()].into_iter().all(|()| bank.call().is_ok()); refused() }
     a_buffered_stream(bank, exact = false) { let mut sends = stream::iter(0..2).map(|_| later(|| bank.call())).buffer_unordered(8); while let Some(result) = sends.next().await { result?; } Ok(()) }
     a_chain_in_a_timeout(bank, exact = false) { tokio::time::timeout(secs(9.0), later(|| bank.call()).and_then(|()| later(refused))).await? }
-    an_optional_step(bank, exact = true) { std::hint::black_box(Some(1)).map(|_| bank.call()).transpose()?; refused() }
+    an_optional_step(bank, exact = true) { let coupon = Some(1); coupon.map(|_| bank.call()).transpose()?; refused() }
     a_function_named_transaction(bank, exact = false) { fn transaction<R>(work: impl FnOnce() -> R) -> R { work() } transaction(|| { bank.call()?; refused() }) }
 }
 
@@ -102,7 +102,7 @@ one_request! {
     after_try_from(bank, text, _) { u8::try_from(text.len()).map_err(io::Error::other)?; bank.call() }
     after_try_into(bank, text, _) { let _: u8 = text.len().try_into().map_err(io::Error::other)?; bank.call() }
     after_from_str(bank, text, _) { serde_json::from_str::<u32>(text)?; bank.call() }
-    after_an_optional_parse(bank, text, _) { text.get(..).map(str::parse::<u8>).transpose().map_err(io::Error::other)?; bank.call() }
+    after_an_optional_parse(bank, text, _) { let text = Some(text); text.map(str::parse::<u8>).transpose().map_err(io::Error::other)?; bank.call() }
     after_a_default(bank, text, _) { let _ = text.get(..).and_then(|it| it.parse().ok()).unwrap_or(0_u8); bank.call() }
     after_a_sleep(bank, _, _) { tokio::time::sleep(secs(1.0)).await; bank.call() }
     after_a_yield(bank, _, _) { tokio::task::yield_now().await; bank.call() }
