@@ -49,7 +49,7 @@ where
     ) -> sqlx::Result<Self> {
         let is_mysql = DB::NAME == "MySQL";
         let mut open = Self {
-            transaction: Discard::new(Driver(DB::NAME).guard(begin).await?, is_mysql),
+            transaction: Discard::new(begin.await?, is_mysql),
             fence: None,
             writes: Writes::Unknown,
             step: None,

@@ -1,7 +1,7 @@
 //! Runs a body in a transaction.
 
 use super::TransactionError::{self, RolledBack};
-use super::open::Open;
+use super::{begin::Driver, open::Open};
 use crate::Transient;
 use sqlx::{Database, Executor, Transaction};
 
@@ -50,7 +50,7 @@ pub async fn transaction<DB: Database, T, E: Transient>(
 where
     for<'c> &'c mut DB::Connection: Executor<'c, Database = DB>,
 {
-    let mut open = Open::begin(begin).await.map_err(RolledBack)?;
+    let mut open = Open::begin(Driver(DB::NAME).guard(begin)).await.map_err(RolledBack)?;
     match body(open.connection()).await {
         Ok(value) => open.commit().await.map(|()| value),
         Err(error) => Err(open.roll_back(error).await),
