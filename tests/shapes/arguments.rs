@@ -478,3 +478,24 @@ fn the_result_can_borrow_from_a_shared_self_beside_a_mutable_argument() {
     }
     assert_eq!(Pin::new(&Client(Flaky::default(), "a".into())).name(&mut 0).unwrap(), "a");
 }
+
+/// On edition 2018 too, whose own closures would capture the whole value.
+#[tokio::test]
+async fn only_the_fields_that_are_consumed_need_to_be_clone() {
+    struct Publish {
+        message: String,
+    }
+    impl Publish {
+        #[retrying]
+        async fn send(self) -> io::Result<Vec<u8>> {
+            Ok(self.message.into_bytes())
+        }
+    }
+    #[retrying]
+    fn unpack(publish: Publish) -> io::Result<Vec<u8>> {
+        let Publish { message } = publish;
+        Ok(message.into_bytes())
+    }
+    let publish = || Publish { message: "tea".into() };
+    assert_eq!(publish().send().await.unwrap(), unpack(publish()).unwrap());
+}

@@ -8,7 +8,7 @@
 use super::parts::Parts;
 use super::{begin, questions, rename, steps};
 use crate::function::{Binding, Kind, Loan, Output, Wrapper};
-use crate::syntax::tokens::{SELF, has_word, regroup};
+use crate::syntax::tokens::{SELF, has_word, regroup, takes_apart};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::Type;
@@ -30,6 +30,8 @@ pub struct Attempt {
 struct Handover {
     /// Whether the body is in a closure before the loop.
     cloned: bool,
+    /// Whether the body may use only a part of an owned argument.
+    is_taken_apart: bool,
     before: TokenStream,
     parameters: TokenStream,
     arguments: TokenStream,
@@ -67,6 +69,8 @@ impl Attempt {
         let blamed = if let [only] = owned[..] { &only.name } else { &function.sig.ident };
         let mut handover =
             Handover { cloned: !owned.is_empty() || has_prelude, ..Handover::default() };
+        handover.is_taken_apart =
+            owned.iter().any(|it| takes_apart(function.site.block.stream(), &it.name));
         let once = if handover.cloned { questions::not_clone(&owned) } else { TokenStream::new() };
         let mut receiver = None;
         for binding in used {
@@ -253,7 +257,17 @@ impl Handover {
         output: &Output,
         blamed: &Ident,
     ) -> (TokenStream, TokenStream) {
-        let Self { cloned, mut before, parameters, arguments, rebind, kept, counted, .. } = self;
+        let Self {
+            cloned,
+            mut before,
+            parameters,
+            arguments,
+            rebind,
+            kept,
+            counted,
+            is_taken_apart,
+            ..
+        } = self;
         let (ty, is_async) = (&output.attempt, parts.function.site.is_async);
         let body = match &counted {
             Some(TokenTree::Group(counted)) => counted,
@@ -279,13 +293,15 @@ impl Handover {
                 if is_hedged { code!(__retry::hedged(__hedging, || #in_place)) } else { in_place },
             )
         } else if kept.is_empty() {
-            // Only if its head has the user's hygiene does coverage see into an async closure, and an
-            // error name an argument that was moved.
+            // An error names a moved argument only if the closure's head has the user's hygiene. But that gives it
+            // the user's edition too, and before 2021 it would capture an argument of which it needs only a part.
             let head = body.span().located_at(Span::call_site());
-            let closure = if is_async {
-                quote_spanned!(head=> async |#parameters| #block)
-            } else {
-                quote_spanned!(head=> |#parameters| #block)
+            let closure = match (is_taken_apart, is_async) {
+                (false, true) => quote_spanned!(head=> async |#parameters| #block),
+                (false, false) => quote_spanned!(head=> |#parameters| #block),
+                // Coverage does not see into an async closure of ours, but does into a block.
+                (true, true) => code!(async |#parameters| #in_place.await),
+                (true, false) => code!(|#parameters| #block),
             };
             before.extend(code!(let mut __body = __retry::Spares(__retry::Some(#closure));));
             let hedged = code!(__retry::hedged(__hedging, || {

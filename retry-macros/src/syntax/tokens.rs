@@ -118,3 +118,18 @@ pub fn may_name_self(tokens: TokenStream) -> bool {
         TokenTree::Punct(_) => false,
     })
 }
+
+/// Whether `tokens` may name a field of the variable `name`, or match it against a pattern.
+pub fn takes_apart(tokens: TokenStream, name: &Ident) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    tokens.iter().enumerate().any(|(index, token)| match token {
+        TokenTree::Group(group) => takes_apart(group.stream(), name),
+        TokenTree::Ident(word) if word == name && is_punct(tokens.get(index + 1), '.') => {
+            !matches!(tokens.get(index + 3), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
+        }
+        TokenTree::Ident(word) if word == name => {
+            is_punct(tokens[..index].last(), '=') || is_ident(tokens[..index].last(), "match")
+        }
+        _ => false,
+    })
+}

@@ -42,8 +42,8 @@ async fn plain_async(cents: u32) -> io::Result<u32> {
 }
 
 #[cfg_attr(feature = "retry", retry_core::retrying)]
-async fn owned_async(name: String) -> io::Result<u32> {
-    if name.into_bytes().is_empty() {
+async fn owned_async(name: (String,)) -> io::Result<u32> {
+    if name.0.into_bytes().is_empty() {
         return Err(missed());
     }
     post(1).await
@@ -86,7 +86,7 @@ fn main() {
     owned_with_steps("a".into()).unwrap();
     let calls = pin!(async {
         plain_async(1).await.unwrap();
-        owned_async("a".into()).await.unwrap();
+        owned_async(("a".into(),)).await.unwrap();
         timed_with_steps(1).await.unwrap();
         timed_and_kept("a".into(), Vec::new()).await.unwrap();
         Account(0).pay("a".into()).await.unwrap();
