@@ -252,17 +252,19 @@ async fn a_deadlock_that_is_ignored_last_is_no_commit() {
 #[tokio::test]
 #[ignore = "needs MariaDB"]
 async fn an_anyhow_helper_passes_on_a_deadlock_and_a_lost_connection() {
+    async fn helper(bank: &Bank, db: &mut MySqlConnection, attempt: u32) -> anyhow::Result<u32> {
+        record(&mut *db, 1).await?;
+        if attempt == 2 {
+            deadlock(bank, db).await?;
+        }
+        Ok(attempt)
+    }
     #[retrying(when = caused_by::<TransactionError>(), base_s = 0.001, bind_attempt = attempt)]
     async fn book(bank: &Bank, pool: &MySqlPool) -> anyhow::Result<u32> {
-        let helper = async |db: &mut MySqlConnection| {
-            record(&mut *db, 1).await?;
-            if attempt.number() == 2 {
-                deadlock(bank, db).await?;
-            }
-            anyhow::Ok(attempt.number())
-        };
-        Ok(transaction(pool.begin(), async |db| helper(db).await.map_err(TransactionError::other))
-            .await?)
+        Ok(transaction(pool.begin(), async |db| {
+            helper(bank, db, attempt.number()).await.map_err(TransactionError::other)
+        })
+        .await?)
     }
     let bank = Bank::open().await;
     let pool = bank.proxied(1, proxy::once("INSERT", Fault::DropAnswer)).await;
