@@ -64,5 +64,6 @@ pub use {limit::Hedge, run::endpoints::Endpoints};
 pub use retry_macros::Transient;
 #[cfg(feature = "macros")]
 #[doc = include_str!("docs/retrying.md")]
+#[doc = include_str!("docs/repeats.md")]
 #[doc = include_str!("docs/arguments.md")]
 pub use retry_macros::retrying;

@@ -346,3 +346,31 @@ async fn the_tower_layer_repeats_a_post_only_if_its_retrier_says_idempotent() {
         assert_eq!(sent.get(), requests);
     }
 }
+
+#[test]
+fn the_worked_cases_of_the_manual_hold() {
+    fn ok() -> io::Result<()> {
+        Ok(())
+    }
+    fn timeout() -> io::Result<()> {
+        Err(TimedOut.into())
+    }
+    #[retrying(idempotent = false)]
+    fn charge() -> io::Result<()> {
+        ok()
+    }
+    #[retrying(effect = none)]
+    fn lookup() -> io::Result<()> {
+        ok()
+    }
+    macro_rules! check {
+        ([$($options:tt)*] $body:tt $attempts:literal $in_doubt:literal) => {{
+            #[retrying(sleep = |_| (), $($options)*)]
+            fn run() -> Result<(), RetryError<io::Error>> $body
+            let (_, attempts, in_doubt) = summary(run());
+            assert_eq!((attempts, in_doubt), ($attempts, $in_doubt), stringify!($($options)* $body));
+        }};
+    }
+    let checked = include!(concat!(env!("OUT_DIR"), "/worked_cases.rs"));
+    assert!(checked.len() > 10);
+}

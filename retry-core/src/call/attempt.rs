@@ -65,6 +65,9 @@ impl Attempt {
     /// If this attempt fails, the call stops and is in doubt, and so do the calls around it. It is
     /// for a body that has shown output, or has made a payment by means that the library cannot see.
     ///
+    /// It also stops the next endpoint, the other body of a hedge, and a retry that is waiting. A call further out
+    /// that is waiting already, and has dropped its last outcome, still runs again.
+    ///
     /// ```
     /// use retry_core::retrying;
     /// use std::io;
