@@ -42,6 +42,14 @@ impl Attempt {
     ///
     /// It acts at once, from any thread. A step that is still running is not freed by it.
     ///
+    /// - A consumer calls it for each message, and not on connecting. A server that accepts and hangs up
+    ///   then meets ever longer waits.
+    /// - A download keeps what has arrived behind a `&mut`, and asks for the rest with `Range` and a strong
+    ///   tag in `If-Range`. It starts over on any status but 206. It calls this only beyond the furthest
+    ///   point so far, or a server that always starts over and breaks off would be retried for ever.
+    /// - A batch keeps its unsent items behind a `&mut`, and calls this when some were accepted. The items
+    ///   of a lost answer are sent again, so the server must know each by an id.
+    ///
     /// ```
     /// use retry_core::retrying;
     /// use std::io;

@@ -30,6 +30,9 @@ use core::time::Duration;
 /// [`admit`](Self::admit) before each attempt. `B` and `K` are the pointers to those two, as in
 /// `Retries<Arc<Budget>>`.
 ///
+/// No wait begins that would end after the deadline, so this can give up sooner than a loop that checks the
+/// time only after each failure. If you need that loop's last attempt, add your longest wait to the deadline.
+///
 /// The deadline counts from `new`, and after a reset from the next `admit` or `failed`. It can be kept for
 /// as long as you like, so it takes no part in [nesting](macro@crate::retrying#nesting).
 pub struct Retries<B = &'static Budget, K = &'static Breaker> {
@@ -151,7 +154,8 @@ impl<B: Deref<Target = Budget>, K: Deref<Target = Breaker>> Retries<B, K> {
         self.reset();
     }
 
-    /// Starts the count, the backoff and the deadline over, and forgets any doubt.
+    /// Starts the count, the backoff and the deadline over, and forgets any doubt. Call it when real work
+    /// has been done, and not merely on connecting.
     pub fn reset(&mut self) {
         (self.call, self.has_started) = (Call::detached(), false);
     }

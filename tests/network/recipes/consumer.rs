@@ -1,8 +1,19 @@
 use retry_core::test_util::skip_waits;
-use std::io::Write;
-use std::net::TcpListener;
+use retry_core::{CancelToken, retrying};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 
-recipe!("consumer");
+#[retrying(attempts = unlimited, cap_s = 30, idempotent = true, cancel = shutdown, bind_attempt = attempt)]
+fn consume(server: SocketAddr, shutdown: &CancelToken, handle: impl Fn(&str)) -> io::Result<()> {
+    let mut connection = BufReader::new(TcpStream::connect(server)?);
+    while !shutdown.is_cancelled() {
+        let mut line = String::new();
+        connection.read_line(&mut line)?;
+        handle(line.strip_suffix('\n').ok_or(io::ErrorKind::UnexpectedEof)?);
+        attempt.progress();
+    }
+    Ok(())
+}
 
 #[test]
 fn only_a_message_starts_the_backoff_over() -> io::Result<()> {

@@ -1,6 +1,38 @@
 use futures::{StreamExt, TryStreamExt};
+use reqwest::header::{ETAG, HeaderValue, IF_RANGE, RANGE};
+use retry_core::reqwest::{HttpClient, HttpError};
+use retry_core::retrying;
 
-recipe!("download");
+#[derive(Default)]
+struct Download {
+    bytes: Vec<u8>,
+    etag: Option<HeaderValue>,
+    furthest: usize,
+}
+
+#[retrying(bind_attempt = attempt)]
+async fn download(http: &HttpClient, url: &str, file: &mut Download) -> Result<(), HttpError> {
+    let mut request = http.get(url);
+    if let Some(etag) = &file.etag {
+        request =
+            request.header(RANGE, format!("bytes={}-", file.bytes.len())).header(IF_RANGE, etag);
+    }
+    let mut response = http.send(request).await?;
+    if response.status() != 206 {
+        file.bytes.clear();
+        // A weak tag does not promise the same bytes, so it cannot be resumed.
+        file.etag =
+            response.headers().get(ETAG).filter(|tag| !tag.as_bytes().starts_with(b"W/")).cloned();
+    }
+    while let Some(chunk) = response.chunk().await? {
+        file.bytes.extend_from_slice(&chunk);
+        if file.bytes.len() > file.furthest {
+            file.furthest = file.bytes.len();
+            attempt.progress();
+        }
+    }
+    Ok(())
+}
 
 /// Answers each request with the next version of a file, and hangs up after so many bytes of it.
 fn serve(honours_range: bool, answers: Vec<(&'static str, usize)>) -> String {

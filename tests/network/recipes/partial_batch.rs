@@ -1,6 +1,28 @@
 use axum::{Json, Router};
+use retry_core::reqwest::{HttpClient, HttpError};
+use retry_core::{Transient, retrying};
 
-recipe!("partial_batch");
+#[derive(Debug, thiserror::Error, Transient)]
+enum ExportError {
+    #[error(transparent)]
+    #[transient(inner)]
+    Http(#[from] HttpError),
+    #[error("some items were not accepted")]
+    #[transient]
+    Incomplete,
+}
+
+#[retrying(idempotent = true, bind_attempt = attempt)]
+async fn export(http: &HttpClient, url: &str, pending: &mut Vec<u64>) -> Result<(), ExportError> {
+    let response = http.send(http.post(url).json(pending)).await?;
+    let accepted: Vec<u64> = response.json().await.map_err(HttpError::from)?;
+    let before = pending.len();
+    pending.retain(|id| !accepted.contains(id));
+    if pending.len() < before {
+        attempt.progress();
+    }
+    if pending.is_empty() { Ok(()) } else { Err(ExportError::Incomplete) }
+}
 
 /// The server accepts two items of each request, and never item 13.
 #[tokio::test]

@@ -1,5 +1,5 @@
 //! Runs the named worlds of `simulation/` with our clients and the peers'. It prints the tables, writes them
-//! into `docs/performance.md`, and draws that page's pictures.
+//! into `docs/performance.md` and `benches/RESULTS.md`, and draws the former's pictures.
 
 mod aws;
 mod backon;
@@ -9,13 +9,14 @@ mod rate_limits;
 mod tables;
 mod throttle_net;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use retry_simulation::named::{breaker, endpoints, overload};
 use retry_simulation::{Job, Outcome, Patience, Provider, Run, World};
 use std::fs;
 use std::sync::Arc;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs");
+const RESULTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/RESULTS.md");
 
 /// A client's name, and how to run a world with it.
 type Client = (&'static str, fn(&World) -> Run);
@@ -49,15 +50,18 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// Prints a table, and puts it between the page's two comments with its name.
+/// Prints a table, and puts it between the two comments with its name, in the page that has them.
 fn publish(name: &str, table: &str) -> Result<()> {
     println!("{table}");
-    let path = format!("{DOCS}/performance.md");
-    let page = fs::read_to_string(&path)?;
     let mark = format!("<!-- simulate {name} -->\n");
-    let parts = page.split_once(&mark).zip(page.rsplit_once(&mark));
-    let ((before, _), (_, after)) = parts.with_context(|| format!("{path} has no {mark}"))?;
-    Ok(fs::write(path, format!("{before}{mark}\n{table}\n{mark}{after}"))?)
+    for path in [format!("{DOCS}/performance.md"), RESULTS.to_owned()] {
+        let page = fs::read_to_string(&path)?;
+        let parts = page.split_once(&mark).zip(page.rsplit_once(&mark));
+        if let Some(((before, _), (_, after))) = parts {
+            return Ok(fs::write(path, format!("{before}{mark}\n{table}\n{mark}{after}"))?);
+        }
+    }
+    bail!("no page has {mark}")
 }
 
 /// Runs a peer, which cannot see a deadline that is set with `within`. Its call is dropped instead, but only

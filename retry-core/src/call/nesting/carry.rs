@@ -11,6 +11,11 @@ use core::future::pending;
 /// unless the function says `idempotent = true`.
 /// Outside any attempt, this changes nothing.
 ///
+/// Work can also land in an attempt that it is no part of. A thread that waits inside rayon steals other
+/// jobs, and their retrying calls then take its attempt's deadline and add to its doubt. A retrying function
+/// in a rayon job is safe from this if its body does not use rayon itself. Only tokio's tasks are told apart,
+/// so if an attempt drives another executor, the tasks that this runs count as inside it too.
+///
 /// ```
 /// use retry_core::{carry, retrying};
 /// use std::{io, thread};

@@ -10,7 +10,11 @@ use std::sync::Arc;
 /// Runs `work` so that no retrying call in it waits beyond `limit` from now.
 ///
 /// It never interrupts `work`, and the first attempt of each call always runs, even with a `limit`
-/// of zero. A nearer deadline from further out still holds.
+/// of zero. A nearer deadline from further out still holds. So the work can end late, by up to
+/// the timeout of each step. To skip a step then, look at [`Attempt::remaining`](crate::Attempt::remaining).
+///
+/// Clean-up should be retried even when the time is up, so give it `inherit = false`. Do it outside any
+/// function that retries the work, or an error from a refund could make that function charge again.
 ///
 /// ```
 /// use retry_core::{Reason, RetryError, retrying, within};

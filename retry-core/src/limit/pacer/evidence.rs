@@ -2,6 +2,9 @@
 //!
 //! This is Page's CUSUM test. Each throttle adds to a score, and each admitted attempt takes a little
 //! off. Strays keep the score near zero, and a limit that turns attempts away drives it up.
+//!
+//! The size of those steps follows from the share of strays, which is learnt from the runs of throttles
+//! that ended though nobody slowed down.
 
 use super::tally::{Sent, Tally};
 

@@ -1,4 +1,4 @@
-//! The pacer. `docs/design.md` derives it.
+//! The pacer. It has one kind of news: an attempt was throttled, or it was not.
 //!
 //! | file | what it has |
 //! | --- | --- |

@@ -1,4 +1,9 @@
 //! The calls that wait for a pacer, and which of them is next.
+//!
+//! A limiter that hands out times in advance cannot take them back when the rate changes, so there is a
+//! queue. The oldest goes first. But a caller can drop its call with no warning, and under overload the
+//! oldest is always about to be dropped. So when a turn is wasted on a call of some age, turns go for a
+//! while to calls of three quarters of that age. The same passes over calls that nobody polls.
 
 use super::{Seconds, Stake, duration};
 use core::task::Waker;

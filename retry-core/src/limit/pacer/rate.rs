@@ -1,4 +1,9 @@
 //! The rate from one cut to the next. It begins just below what got through, and grows ever faster.
+//!
+//! A limit has nothing saved up at the moment when it throttles, so what got through between two such
+//! moments is within it. The rate grows with the square of the attempts that it holds back: slowly near
+//! the limit, and fast if the limit has gone. Its slowest doubling sets the price of staying at the limit,
+//! which is about three throttles for 100 calls.
 
 use super::Seconds;
 use super::tally::{Sent, Tally};

@@ -1,5 +1,7 @@
 //! Counts of attempts. An attempt counts as admitted until its throttle arrives, so that slow answers
 //! do not hide what has got through.
+//!
+//! A throttle comes back quickly, so the count is right after one round trip.
 #![allow(clippy::cast_precision_loss, reason = "these are estimates")]
 
 use super::Seconds;

@@ -2,6 +2,10 @@
 //!
 //! When there is doubt, a few attempts go at half the rate. That is below any real limit, so those that
 //! are throttled all the same are strays.
+//!
+//! If slowing down has never helped, the pacing ends. Otherwise the cuts are taken back, and the rate makes
+//! up for the strays. One of many processes cannot tell the others' traffic from strays, which is why a
+//! dense run of throttles is believed with no trial.
 
 use super::rate::Rate;
 use super::tally::{Sent, Tally};

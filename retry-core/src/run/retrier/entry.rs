@@ -36,7 +36,8 @@ where
     Retrier::new(*policy.borrow()).run(site(&operation), None, |()| operation())
 }
 
-/// [`retry`] for a closure that gives a future. It runs on any executor.
+/// [`retry`] for a closure that gives a future. It runs on any executor, because outside tokio it
+/// waits on a timer thread of its own. Only tokio's paused time is followed.
 ///
 /// That future cannot borrow `&mut` state from the closure. For that, write a function with `#[retrying]`,
 /// which takes the state as an argument.

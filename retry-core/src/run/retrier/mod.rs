@@ -138,6 +138,9 @@ impl<E, T: ?Sized, P: Parts<Hooks: Hooks<E, T>>> Retrier<E, T, P> {
     /// Cuts an attempt after this long, given as a `Duration` or an `Option` of one.
     ///
     /// A sync attempt cannot be cut, so with a timeout [`retry`](Self::retry) panics.
+    ///
+    /// It ignores the `sleep` option, because a test's `sleep` returns at once, and would cut every attempt
+    /// that has to wait for anything.
     pub fn timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self
     where
         E: From<TimedOut>,
@@ -171,6 +174,8 @@ impl<E, T: ?Sized, P: Parts<Hooks: Hooks<E, T>>> Retrier<E, T, P> {
 
     /// [`when`](Self::when) for a value from [`condition`](crate::condition), or a closure of
     /// the error and its [`Context`](crate::Context).
+    ///
+    /// They are two methods because Rust infers a closure's parameter types only from a direct `Fn` bound.
     pub fn condition<F>(
         self,
         when: impl Condition<E, F>,
