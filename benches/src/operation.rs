@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 
 #[derive(Clone, Copy, Debug, PartialEq, retry_core::Transient)]
 pub enum SmallError {
-    #[transient]
+    #[transient(throttled)]
     Busy,
     #[transient]
     TimedOut,

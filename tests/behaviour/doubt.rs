@@ -368,7 +368,7 @@ fn the_worked_cases_of_the_manual_hold() {
             #[retrying(sleep = |_| (), $($options)*)]
             fn run() -> Result<(), RetryError<io::Error>> $body
             let (_, attempts, in_doubt) = summary(run());
-            assert_eq!((attempts, in_doubt), ($attempts, $in_doubt), stringify!($($options)* $body));
+            assert_eq!((attempts, in_doubt), ($attempts, $in_doubt), "{}", stringify!($($options)* $body));
         }};
     }
     let checked = include!(concat!(env!("OUT_DIR"), "/worked_cases.rs"));

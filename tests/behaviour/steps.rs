@@ -65,6 +65,7 @@ bodies! {
     a_comparison(bank, exact = true) { if bank.call().map_err(drop) != Ok(()) { return Err(ConnectionRefused.into()); } refused() }
     a_handled_error(bank, exact = false) { bank.call().unwrap_or_else(|error| tracing::debug!("{error}")); refused() }
     a_method_named_drop(bank, exact = true) { struct Table<'a>(&'a Provider); impl Table<'_> { fn drop(&self) -> io::Result<()> { self.0.call() } } Table(bank).drop()?; refused() }
+    an_ignored_result(bank, exact = false) { let _ = bank.call(); refused() }
     a_field(bank, exact = false) { let both = (bank.call(), refused()); both.0?; both.1 }
     pushed_results(bank, exact = false) { let mut all = vec![]; for _ in 0..2 { all.push(bank.call()); } for result in all { result?; } Ok(()) }
     a_result_that_is_tested_too_late(bank, exact = false) { let mut all = vec![]; all.extend([bank.call()]); refused()?; for result in all { result?; } Ok(()) }
@@ -103,7 +104,7 @@ one_request! {
     after_try_into(bank, text, _) { let _: u8 = text.len().try_into().map_err(io::Error::other)?; bank.call() }
     after_from_str(bank, text, _) { serde_json::from_str::<u32>(text)?; bank.call() }
     after_an_optional_parse(bank, text, _) { let text = Some(text); text.map(str::parse::<u8>).transpose().map_err(io::Error::other)?; bank.call() }
-    after_a_default(bank, text, _) { let _ = text.get(..).and_then(|it| it.parse().ok()).unwrap_or(0_u8); bank.call() }
+    after_a_default(bank, text, _) { let _cents = text.get(..).and_then(|it| it.parse().ok()).unwrap_or(0_u8); bank.call() }
     after_a_sleep(bank, _, _) { tokio::time::sleep(secs(1.0)).await; bank.call() }
     after_a_yield(bank, _, _) { tokio::task::yield_now().await; bank.call() }
     after_a_check(bank, text, _) { if text.is_empty() { return Err(NotFound.into()); } bank.call() }
@@ -117,6 +118,16 @@ one_request! {
     in_a_variable(bank, _, _) { let result = later(|| bank.call()).await; if result.is_err() { tracing::debug!("refused"); } result }
     before_a_parse(bank, text, _) { bank.call()?; text.parse::<u8>().map(drop).map_err(io::Error::other) }
     beside_a_disabled_step(bank, _, _) { #[cfg(any())] audit()?; bank.call() }
+}
+
+#[test]
+fn a_call_that_is_unwrapped_for_its_effect_is_a_step() {
+    #[retrying(idempotent = false)]
+    fn pay(charges: &Count) -> Result<(), RetryError<io::Error>> {
+        charges.succeed().expect("the till is open");
+        refused()
+    }
+    assert_eq!(summary(pay(&Count::default())), (Reason::NotIdempotent, 1, true));
 }
 
 /// The `expect` fails under clippy if counting hides the call from it.

@@ -13,7 +13,7 @@ mod calls;
 mod results;
 mod spelling;
 
-use crate::syntax::expressions::peel;
+use crate::syntax::expressions::{callee, peel};
 use crate::syntax::fragments;
 use crate::syntax::macro_arguments::expressions_in;
 use crate::syntax::tokens::{call_over, regroup};
@@ -123,6 +123,8 @@ impl Counter {
                     this.statements(&mut it.block.stmts, role);
                 }
                 Stmt::Expr(last, None) if number == count => this.expr(last, role),
+                // Nobody unwraps a value only to throw it away, unless the call was made for its effect.
+                Stmt::Expr(call, _) if spelling::is_unwrap(call) => this.expr(call, Role::Tested),
                 other => this.visit_stmt_mut(other),
             });
             if let Some(ahead) = ahead {
@@ -295,6 +297,10 @@ impl VisitMut for Counter {
             self.results.collections.extend(results::name_in(&local.pat));
         }
         let role = match self.results.role_in(&local.pat) {
+            // This is how a result is ignored.
+            _ if matches!(local.pat, syn::Pat::Wild(_)) && callee(peel(&init.expr)).is_some() => {
+                Role::Tested
+            }
             // A stream that a step has opened gives its results later.
             Role::Many
                 if matches!(peel(&init.expr), Expr::Try(_) | Expr::Await(_))

@@ -95,6 +95,10 @@ pub fn tests_receiver(call: &ExprMethodCall, is_awaited: bool) -> bool {
                 || call.method == "unwrap_or_else" && takes_error)
 }
 
+pub fn is_unwrap(call: &Expr) -> bool {
+    callee(call).is_some_and(|name| is_among(name, "expect unwrap"))
+}
+
 /// Whether `call` puts what may be a result into a collection.
 pub fn stores(call: &ExprMethodCall) -> bool {
     is_among(&call.method, "extend insert push push_back push_front")
