@@ -1,7 +1,14 @@
+use retry_core::reqwest::HttpError;
+use retry_core::reqwest::blocking::HttpClient;
+use retry_core::retrying;
+use std::io;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-recipe!("blocking");
+#[retrying]
+fn download(http: &HttpClient, url: &str) -> Result<String, HttpError> {
+    Ok(io::read_to_string(http.send(http.get(url))?)?)
+}
 
 #[test]
 fn a_body_that_is_cut_is_fetched_again() -> anyhow::Result<()> {

@@ -1,6 +1,11 @@
 use retry_core::test_util::skip_waits;
+use retry_core::{RetryError, retrying};
+use tonic::transport::{Channel, Endpoint, Error};
 
-recipe!("grpc_connect");
+#[retrying]
+async fn connect(endpoint: &Endpoint) -> Result<Channel, RetryError<Error>> {
+    endpoint.connect().await
+}
 
 #[tokio::test]
 async fn a_refused_connection_is_retried_and_certain() -> anyhow::Result<()> {

@@ -1,5 +1,6 @@
 use axum::Router;
 use axum::http::StatusCode;
+use axum::routing::post;
 use retry_core::Reason;
 
 recipe!("keyless_post");

@@ -1,6 +1,7 @@
 use axum::Router;
 use axum::http::StatusCode;
 use axum::response::Redirect;
+use axum::routing::get;
 use retry_core::test_util::skip_waits;
 
 recipe!("plain_client");

@@ -70,6 +70,8 @@ mod abort {
 }
 
 mod read {
+    use sqlx::Executor;
+
     include!(concat!(env!("OUT_DIR"), "/sql_read.rs"));
 
     #[tokio::test]
@@ -77,7 +79,14 @@ mod read {
     async fn a_read_survives_a_lost_connection() -> anyhow::Result<()> {
         let bank = super::Bank::open().await;
         let pool = bank.pool.clone();
-        assert_eq!(answer(&pool).await?, 42);
+        // The first read of this view has the server end its session.
+        let till = "CREATE SEQUENCE reads; CREATE VIEW till AS SELECT 42::bigint AS cents WHERE \
+            CASE nextval('reads') WHEN 1 THEN pg_terminate_backend(pg_backend_pid()) ELSE true END";
+        pool.execute(till).await?;
+
+        assert_eq!(takings(&pool).await?, 42);
+        let reads = query_scalar::<_, i64>("SELECT last_value FROM reads");
+        assert_eq!(reads.fetch_one(&pool).await?, 2);
         Ok(())
     }
 }

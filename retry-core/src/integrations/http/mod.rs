@@ -65,6 +65,16 @@ impl<B> Response for http::Response<B> {
 /// status, and [`retry_after`] is the hint. Without that, a throttled answer asks for the time until
 /// its spent limit is reset, by `RateLimit`, `X-RateLimit-Reset` and their relatives, or else for one
 /// second. That second is a guess, so it shrinks to fit a deadline or `max_retry_after_s`. A success is never sent again.
+///
+/// | sender | what is left | when it is reset |
+/// | --- | --- | --- |
+/// | IETF draft | `RateLimit: "burst";r=0;t=40` | the same field |
+/// | Earlier IETF drafts | `RateLimit-Remaining` | `RateLimit-Reset`, in seconds |
+/// | GitHub | `X-RateLimit-Remaining` | `X-RateLimit-Reset`, as a Unix time |
+/// | `OpenAI` | `X-RateLimit-Remaining-Tokens`, or `-Requests` | `X-RateLimit-Reset-Tokens`, or `-Requests`, such as `6m0s` |
+/// | Azure Resource Graph | `X-MS-User-Quota-Remaining` | `X-MS-User-Quota-Resets-After`, such as `00:00:03` |
+///
+/// Similar pairs are read too, such as X's 24-hour limits.
 pub fn verdict<R: Response>(response: &R) -> Verdict {
     let (status, headers) = response.head();
     with_doubt(response, if_sent_once(status, headers, false))

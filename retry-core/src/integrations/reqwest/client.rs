@@ -121,6 +121,11 @@ impl HttpClient {
     /// | any other 4xx | as in [`http::verdict`](crate::http::verdict) | none |
     ///
     /// On a client [`with_redirects`](Self::with_redirects), all of these are in doubt once the request has gone to reqwest.
+    ///
+    /// A failed status stands even if its body stalls. The client waits for that body for one second, or until
+    /// `timeout_s` runs out. A 400 or 422 to a keyed request is in doubt if its body did not arrive whole.
+    ///
+    /// Another client's request is refused because this one would add its own credentials to it.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, HttpError> {
         match unmark(request.build().map_err(HttpError::unbuilt)?)? {
             (request, Some(owner)) if owner == self.owner => self.exchange(request).await,

@@ -21,6 +21,9 @@ use std::vec::Vec;
 /// and from [`TimedOut`] and [`Rejected`], so `?`, `timeout_s` and `breaker` all work with it.
 ///
 /// Neither `Display` nor `Debug` shows the URL or a header, since those can hold secrets.
+///
+/// `caused_by::<HttpError>()` also covers the `reqwest::Error` that reading a body fails with. In a function that
+/// returns this error, no failure of a plain reqwest client is retried unless it writes `idempotent = true`.
 pub struct HttpError {
     verdict: Verdict,
     cause: Cause,

@@ -5,6 +5,9 @@
 //! lost connections too.
 //!
 //! The verdicts know the errors of PostgreSQL, MySQL, MariaDB and SQLite.
+//!
+//! It also works on smol. The feature always turns on sqlx's `runtime-tokio`, because only with that
+//! can it close a MySQL connection that was cut.
 
 mod begin;
 mod discard;

@@ -11,6 +11,16 @@ use std::boxed::Box;
 /// writes are acknowledged and never committed. This covers every `BEGIN` on the pool, for one round
 /// trip in the background. No other database needs it, and SQLite refuses it.
 ///
+/// Even without it, such a connection is closed if the `BEGIN` is in one of these places:
+///
+/// - The first argument of [`transaction`](super::transaction()).
+/// - A `pool.begin()` in the body of an async `#[retrying]` function, and likewise `begin_with`, `try_begin` and
+///   `try_begin_with`. The pool may be behind up to three pointers, such as an `Arc`, or be a generic `Acquire`.
+///   The call must not be inside a macro call, or inside a closure or an `async` block without `move`.
+///
+/// A type that has `Deref` to a pool counts as that pool. If its own `begin` is cut, a task that one of its
+/// destructors spawns does not run, so give such a method another name.
+///
 /// # Errors
 ///
 /// If `ROLLBACK` fails, the pool gets its error and closes the connection.

@@ -19,6 +19,12 @@ use std::io;
 ///
 /// A conflict ends the transaction that the statement is in, and the error does not say whether there
 /// is one. The statement would fail again there, or be committed without those before it.
+///
+/// A read that a PostgreSQL standby cancelled is known by its English message. Inside a transaction that
+/// you began yourself, its retry fails with 25P02.
+///
+/// A function counts as a write if its error is a `sqlx::Error`, is made `From` one, or holds one by
+/// `#[transient(inner)]`.
 impl Transient for Error {
     fn verdict(&self) -> Verdict {
         let kind = ErrorKind::of(self);

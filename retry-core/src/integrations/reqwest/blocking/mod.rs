@@ -31,6 +31,9 @@ const MARK: &str = "retry-core-client-";
 ///
 /// A blocking read cannot be ended, so a failed response whose body stalls holds a thread until the client's
 /// timeout. While a host holds eight, its failed responses are judged without their bodies.
+///
+/// The builder's timeout limits each read of a body, so set one on the request to limit the whole of it.
+/// Until a request is sent, the fragment of its URL names the client that started it.
 #[derive(Clone)]
 pub struct HttpClient {
     client: Client,
