@@ -66,6 +66,7 @@ bodies! {
     a_handled_error(bank, exact = false) { bank.call().unwrap_or_else(|error| tracing::debug!("{error}")); refused() }
     a_method_named_drop(bank, exact = true) { struct Table<'a>(&'a Provider); impl Table<'_> { fn drop(&self) -> io::Result<()> { self.0.call() } } Table(bank).drop()?; refused() }
     an_ignored_result(bank, exact = false) { let _ = bank.call(); refused() }
+    twenty_closures_deep_still_compiles(bank, exact = false) { bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call().and_then(|()| bank.call())))))))))))))))))))) }
     a_field(bank, exact = false) { let both = (bank.call(), refused()); both.0?; both.1 }
     pushed_results(bank, exact = false) { let mut all = vec![]; for _ in 0..2 { all.push(bank.call()); } for result in all { result?; } Ok(()) }
     a_result_that_is_tested_too_late(bank, exact = false) { let mut all = vec![]; all.extend([bank.call()]); refused()?; for result in all { result?; } Ok(()) }

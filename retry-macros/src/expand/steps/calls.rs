@@ -8,6 +8,7 @@ use crate::syntax::macro_arguments::expressions_in;
 use crate::syntax::macros::is_familiar;
 use crate::syntax::tokens::has_word;
 use core::mem;
+use quote::ToTokens;
 use syn::{Expr, ExprMethodCall, Macro};
 
 impl Counter {
@@ -57,8 +58,11 @@ impl Counter {
             () if spelling::tests_receiver(call, role == Role::Awaited) => Role::Tested,
             () if call.args.iter().any(|argument| self.tests_items(argument, name)) => Role::Many,
             () if spelling::checks_a_field(call) => Role::Value,
-            () if role.is_result() && is_among(name, spelling::ADAPTERS) => role,
-            () if role.is_result() && is_among(name, spelling::BRANCHES) => role,
+            () if role.is_result()
+                && (is_among(name, spelling::ADAPTERS) || is_among(name, spelling::BRANCHES)) =>
+            {
+                role
+            }
             () if (is_step || role == Role::Awaited) && self.holds_results(&call.receiver) => {
                 Role::Many
             }
@@ -92,14 +96,21 @@ impl Counter {
     }
 
     /// Whether `argument` is a function that tests what its `method` gives it, as in `any(Result::is_err)`.
-    fn tests_items(&self, argument: &Expr, method: &syn::Ident) -> bool {
+    fn tests_items(&mut self, argument: &Expr, method: &syn::Ident) -> bool {
         match argument {
             _ if is_among(method, spelling::ERROR_MAKERS) => false,
             Expr::Path(it) => it.path.segments.iter().any(|it| it.ident == "Result"),
             Expr::Closure(it) => {
-                let mut inside = Self { in_transaction: self.in_transaction, ..Self::default() };
-                inside.weigh_deferred((*it.body).clone(), Role::Value);
-                it.inputs.iter().any(|parameter| inside.results.role_in(parameter).is_result())
+                let text = it.to_token_stream().to_string();
+                if !self.tests_parameter.contains_key(&text) {
+                    let tests_parameter = mem::take(&mut self.tests_parameter);
+                    let mut inside = Self { tests_parameter, ..Self::default() };
+                    inside.weigh_deferred((*it.body).clone(), Role::Value);
+                    let tests = it.inputs.iter().any(|it| inside.results.role_in(it).is_result());
+                    self.tests_parameter = inside.tests_parameter;
+                    self.tests_parameter.insert(text.clone(), tests);
+                }
+                self.tests_parameter[&text]
             }
             _ => false,
         }

@@ -21,6 +21,7 @@ use core::mem;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use results::{Results, Role};
+use std::collections::HashMap;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, Item, Local, Macro, Stmt};
@@ -66,6 +67,10 @@ struct Counter {
     inlines_block: bool,
     in_transaction: bool,
     in_hand_over: bool,
+    /// The steps in each closure, and whether it tests a parameter, by its text. Several rules ask about one
+    /// closure, so without these the time would multiply with each closure inside another.
+    weights: HashMap<(String, Role, bool, bool), u8>,
+    tests_parameter: HashMap<String, bool>,
 }
 
 impl Counter {
@@ -232,9 +237,15 @@ impl Counter {
 
     /// The most steps in the body of a closure or of a future.
     fn weigh_deferred(&mut self, code: Expr, role: Role) -> u8 {
+        let key =
+            (code.to_token_stream().to_string(), role, self.in_transaction, self.in_hand_over);
+        if let Some(&steps) = self.weights.get(&key) {
+            return steps;
+        }
         let outer = mem::replace(&mut self.results.is_deferred, true);
         let steps = self.weigh(vec![code], role);
         self.results.is_deferred = outer;
+        self.weights.insert(key, steps);
         steps
     }
 

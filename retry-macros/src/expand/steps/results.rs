@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use syn::{Expr, Pat};
 
 /// What becomes of an expression's value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// Nothing says that it is a result.
     Value,
