@@ -23,7 +23,7 @@ use syntax::fragments;
 /// written as in `#[retrying(attempts = 5, base_s = 0.25, deadline_s = 10)]`. Add `idempotent = false`
 /// if a request that may have taken effect must not be repeated.
 ///
-/// [The reference](https://docs.rs/retry-core/latest/retry_core/attr.retrying.html) has every option.
+/// The reference has every option: run `cargo doc -p retry-core --open`.
 #[proc_macro_attribute]
 pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = match Function::parse(fragments::in_function(item.clone().into())) {
@@ -44,7 +44,7 @@ pub fn retrying(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `#[derive(Transient)]` says which errors are retried: those marked `#[transient]`, and not those
 /// with no mark or with `#[permanent]`.
 ///
-/// [The reference](https://docs.rs/retry-core/latest/retry_core/derive.Transient.html) has every mark.
+/// The reference has every mark: run `cargo doc -p retry-core --open`.
 #[proc_macro_derive(Transient, attributes(transient, permanent))]
 pub fn transient(item: TokenStream) -> TokenStream {
     derive::transient(&syn::parse_macro_input!(item)).into()
