@@ -148,3 +148,12 @@ async fn a_connection_that_ends_where_it_began_made_no_progress() {
     assert_eq!(items.len(), 7);
     assert_eq!(items[6].as_ref().unwrap_err().reason(), Reason::AttemptsExhausted);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stream_that_is_not_idempotent_is_not_opened_again_after_an_item() {
+    let open = |_| async { Ok(stream::iter([Ok(1), Err(io::Error::from(ConnectionRefused))])) };
+    let retrier = Retrier::new(Policy::DEFAULT).idempotent(false);
+    let items: Vec<_> = retrier.resume(open, |item| *item).collect().await;
+    let error = items.last().unwrap().as_ref().unwrap_err();
+    assert_eq!((items.len(), error.reason(), error.in_doubt()), (2, Reason::NotIdempotent, true));
+}

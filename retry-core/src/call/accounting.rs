@@ -3,7 +3,7 @@
 //! Where nested calls share a limit, the innermost one counts the request, and tells the others so. A call
 //! further out still counts a failure that no call inside it has ended on.
 
-use super::config::{Config, Limit};
+use super::config::{Config, Idempotent, Limit};
 use super::failure::Failed;
 use super::{Call, telemetry};
 use crate::classify::verdict::Provider;
@@ -22,6 +22,10 @@ impl Call {
     pub(crate) fn count_early(&mut self, config: &Config<'_>) {
         self.count_success(config);
         self.attempt.is_counted = true;
+        // A success has taken effect, and the next attempt would do it again.
+        if config.idempotent == Idempotent::No {
+            self.make_last(Reason::NotIdempotent);
+        }
     }
 
     pub(super) fn count_success(&mut self, config: &Config<'_>) {

@@ -3,11 +3,11 @@
 use super::Retrier;
 use super::parts::{Async, AsyncSleep, Clock, Env, Hooks, Parts, Rng};
 use crate::call::Call;
-use crate::call::config::{Config, Idempotent, Site};
+use crate::call::config::{Config, Site};
 use crate::call::race::timed;
 use crate::call::retry::Retry;
 use crate::platform::{self, Moment};
-use crate::{Attempt, Policy, Reason, RetryError, Transient};
+use crate::{Attempt, Policy, RetryError, Transient};
 use core::borrow::Borrow;
 use core::pin::Pin;
 use futures_util::stream::{FusedStream, Stream, StreamExt, unfold};
@@ -205,10 +205,6 @@ where
             connection.attempt.progress();
             if !core::mem::replace(&mut connection.has_moved, true) {
                 self.ask(|_, call, config| call.count_early(config));
-                // An item shows that `open` has taken effect.
-                if self.retrier.settings.idempotent == Idempotent::No {
-                    self.call.make_last(Reason::NotIdempotent);
-                }
             }
         }
         Ok(item)
