@@ -6,9 +6,18 @@ use core::error::Error;
 use sqlx::error::DatabaseError;
 use std::{boxed::Box, string::ToString};
 
-/// The kind of a `sqlx::Error`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum ErrorKind {
+/// Declares the kinds along with their list, so that none can be missing from it.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident,)*) => {
+        /// The kind of a `sqlx::Error`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum ErrorKind { $($(#[$doc])* $kind,)* }
+
+        const KINDS: &[ErrorKind] = &[$(ErrorKind::$kind),*];
+    };
+}
+
+kinds! {
     /// No connection could be had for now, so nothing was sent.
     Unavailable,
     /// No connection can be had, so nothing was sent.
@@ -33,22 +42,7 @@ pub(super) enum ErrorKind {
 impl ErrorKind {
     /// The kind that a `sqlx::Error` has left in its verdict.
     pub(super) fn of_verdict(verdict: Verdict) -> Option<Self> {
-        use ErrorKind::{
-            Busy, Conflict, Denied, LockWait, Lost, ReadOnly, Refused, Spoilt, Unavailable, Unknown,
-        };
-        let kinds = [
-            Unavailable,
-            Denied,
-            Lost,
-            Conflict,
-            LockWait,
-            Busy,
-            Refused,
-            ReadOnly,
-            Spoilt,
-            Unknown,
-        ];
-        kinds.into_iter().find(|&kind| verdict.tag == Some(kind as u8))
+        KINDS.get(usize::from(verdict.tag?)).copied()
     }
 
     pub(super) fn of(error: &sqlx::Error) -> Self {

@@ -8,7 +8,7 @@ use hyper::body::{Body, Frame, SizeHint};
 use reqwest::blocking::Response;
 use std::io::{self, Read};
 use std::string::String;
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, mpsc};
 use std::thread::JoinHandle;
 use std::time::Instant;
 use std::vec::Vec;
@@ -29,7 +29,7 @@ const MAX_STALLED: usize = 8;
 /// hangs up, or at the client's timeout.
 fn stalled() -> MutexGuard<'static, Vec<(String, JoinHandle<()>)>> {
     static STALLED: Mutex<Vec<(String, JoinHandle<()>)>> = Mutex::new(Vec::new());
-    let mut stalled = STALLED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut stalled = crate::platform::lock(&STALLED);
     stalled.retain(|(_, thread)| !thread.is_finished());
     stalled
 }
